@@ -152,7 +152,8 @@ export class TmuxTerminal implements Terminal {
   }
 
   attachCommand(id: string): AttachCommand {
-    return this.#tmux.commandLine(['attach-session', '-t', target(id)]);
+    // Without -N, a server would be started if there were none, with the person's environment.
+    return this.#tmux.commandLine(['-N', 'attach-session', '-t', target(id)]);
   }
 
   async closeAll(): Promise<void> {
@@ -178,6 +179,9 @@ export class TmuxTerminal implements Terminal {
     const size = ['-x', String(PANE_SIZE.columns), '-y', String(PANE_SIZE.rows)];
     const output = await this.#tmux.run([
       ['new-session', '-d', '-s', spec.id, ...size, '-c', '/', '-P', '-F', '#{pane_pid}', ...launcher],
+      // tmux prefers the size of anyone attached to another session. Resizing pins the size, so unpin it again.
+      ['resize-window', '-t', target(spec.id), ...size],
+      ['set-option', '-w', '-u', '-t', target(spec.id), 'window-size'],
     ]);
     const pid = Number(output);
     return pid > 0 && (await launcherStarted(spec.dir, pid)) ? pid : undefined;
