@@ -40,6 +40,7 @@ async function prepareClaude(home: string, modelUrl: string): Promise<Record<str
     // Claude Code reads usage-limit headers only under a subscription's kind of credential.
     CLAUDE_CODE_OAUTH_TOKEN: 'scripted-model-token',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    CLAUDE_CODE_MAX_RETRIES: '0',
     DISABLE_AUTOUPDATER: '1',
   };
 }

@@ -1,4 +1,4 @@
-/** The Anthropic Messages API, as far as Claude Code uses it. Refusals tell the CLI not to retry. */
+/** The Anthropic Messages API, as far as Claude Code uses it. Refusals ask the CLI not to retry. */
 import { z } from 'zod';
 import type { Failure, ModelError, Output } from './script.js';
 import {
@@ -19,6 +19,7 @@ const block = textBlock.extend({ content: z.union([z.string(), z.array(textBlock
 const message = z.object({ role: z.string(), content: z.union([z.string(), z.array(block)]) });
 const requestBody = z.object({
   model: z.string(),
+  max_tokens: z.number(),
   messages: z.array(message),
   tools: z.array(z.object({ name: z.string(), input_schema: z.unknown().optional() })).default([]),
   output_config: z.object({ format: z.object({ schema: z.unknown() }).optional() }).optional(),
@@ -28,6 +29,10 @@ const titleSchema = z.object({ properties: z.object({ title: z.object({}) }) });
 const STRUCTURED_OUTPUT = 'StructuredOutput';
 const REMINDER = /<system-reminder>.*?<\/system-reminder>\n?/gs;
 const PASTE = /<pasted_content id="[^"]*">\n?(.*?)\n?<\/pasted_content[^>]*>/gs;
+const MID_TURN =
+  /^The user sent a new message while you were working:\n(.*)\n\nThis is how Claude Code surfaces .*$/s;
+// Claude Code puts this in the model's mouth when it resumes a turn that was cut off.
+const FILLER_REPLY = 'No response requested.';
 const SUGGESTION = /^\[SUGGESTION MODE/;
 const COMPACTION = /Your task is to create a detailed summary of/;
 const CLI_TEXT =
@@ -48,7 +53,6 @@ export const messages: WireFormat = {
     const newest = digest(history).prompt;
     const compaction = COMPACTION.test(newest);
     const format = body.output_config?.format?.schema;
-    const wantsTitle = body.tools.length === 0 && titleSchema.safeParse(format).success;
     return {
       question: {
         api: 'messages',
@@ -59,7 +63,7 @@ export const messages: WireFormat = {
         schema: format ?? body.tools.find((tool) => tool.name === STRUCTURED_OUTPUT)?.input_schema,
         compaction,
       },
-      sideAnswer: wantsTitle ? { text: SESSION_TITLE } : SUGGESTION.test(newest) ? { text: '' } : undefined,
+      sideAnswer: sideAnswer(body, newest),
     };
   },
 
@@ -111,6 +115,13 @@ export const messages: WireFormat = {
   },
 };
 
+function sideAnswer(body: z.infer<typeof requestBody>, prompt: string): Output | undefined {
+  const schema = body.output_config?.format?.schema;
+  if (body.tools.length === 0 && titleSchema.safeParse(schema).success) return { text: SESSION_TITLE };
+  const isQuotaProbe = body.max_tokens === 1;
+  return isQuotaProbe || SUGGESTION.test(prompt) ? { text: '' } : undefined;
+}
+
 function entriesOf({ role, content }: z.infer<typeof message>): Entry[] {
   const blocks: z.infer<typeof block>[] =
     typeof content === 'string' ? [{ type: 'text', text: content }] : content;
@@ -121,10 +132,10 @@ function entriesOf({ role, content }: z.infer<typeof message>): Entry[] {
       return [{ kind: 'result', text: result.replace(REMINDER, '').trimEnd() }];
     }
     if (text === undefined) return [];
-    if (role === 'assistant') return [{ kind: 'reply', text }];
+    if (role === 'assistant') return text === FILLER_REPLY ? [] : [{ kind: 'reply', text }];
     const said = text.replace(REMINDER, '').trim();
     if (role !== 'user' || said === '' || CLI_TEXT.test(said)) return [];
-    return [{ kind: 'prompt', text: said.replace(PASTE, '$1') }];
+    return [{ kind: 'prompt', text: said.replace(MID_TURN, '$1').replace(PASTE, '$1').trim() }];
   });
 }
 

@@ -19,6 +19,8 @@ const tools = z.array(leafTool.extend({ tools: z.array(leafTool).optional() })).
 const item = z.object({
   type: z.string().default('message'),
   role: z.string().optional(),
+  call_id: z.string().nullish(),
+  arguments: z.unknown().optional(),
   content: content.nullish(),
   output: content.optional(),
   tools,
@@ -29,9 +31,12 @@ const requestBody = z.object({
   tools,
   text: z.object({ format: z.object({ schema: z.unknown() }).optional() }).nullish(),
 });
-const titleSchema = z.object({ properties: z.object({ title: z.object({}) }) });
+const turnMetadata = z.object({ request_kind: z.string().optional(), thread_source: z.string().optional() });
 
-const COMPACTION = /^You are performing a CONTEXT CHECKPOINT COMPACTION/;
+// Codex hands a command back after 30 s at most, whatever it is asked, so the server polls for the rest.
+const STILL_RUNNING = /^Chunk ID: .*\nWall time: .*\nProcess running with session ID (\d+)\n/;
+const WAITS = `"yield_time_ms":${SHELL_TIMEOUT_MS}`;
+const OUTPUT_HEADING = '\nOutput:\n';
 const CLI_TEXT =
   /^(<(environment_context|turn_aborted|user_instructions|user_shell_command|subagent_notification|skill)>|# AGENTS\.md instructions|Another language model started to solve)/;
 
@@ -46,11 +51,10 @@ const ERRORS: Record<ModelError, { status: number; type: string; code?: string }
 export const responses: WireFormat = {
   read(json, headers) {
     const body = requestBody.parse(json);
-    const history = body.input.flatMap(entriesOf);
-    const compaction = COMPACTION.test(digest(history).prompt);
-    const schema = body.text?.format?.schema;
+    const turn = turnMetadata.parse(JSON.parse(String(headers['x-codex-turn-metadata'] ?? '{}')));
+    const { history, running } = readHistory(body.input);
+    const compaction = turn.request_kind === 'compaction';
     const offered = [...body.tools, ...body.input.flatMap((entry) => entry.tools)];
-    const wantsTitle = titleSchema.safeParse(schema).success;
     return {
       question: {
         api: 'responses',
@@ -58,10 +62,10 @@ export const responses: WireFormat = {
         conversation: String(headers['session-id'] ?? ''),
         ...digest(compaction ? history.slice(0, -1) : history),
         tools: offered.flatMap((tool) => tool.tools ?? tool).map((tool) => tool.name ?? tool.type),
-        schema,
+        schema: body.text?.format?.schema,
         compaction,
       },
-      sideAnswer: wantsTitle ? { text: SESSION_TITLE } : undefined,
+      sideAnswer: turn.thread_source === 'thread_title' ? { text: SESSION_TITLE } : poll(running),
     };
   },
 
@@ -93,6 +97,33 @@ export const responses: WireFormat = {
     return { status, headers: {}, body: { error: { ...error, message } } };
   },
 };
+
+/** Folds the polls of a long command into one result. `running` is its id if the history ends before it does. */
+function readHistory(items: z.infer<typeof item>[]): { history: Entry[]; running: number | undefined } {
+  const waiting = new Set(
+    items.filter((call) => String(call.arguments).includes(WAITS)).map((call) => call.call_id),
+  );
+  const history: Entry[] = [];
+  let running: number | undefined;
+  let earlierOutput = '';
+  for (const current of items) {
+    for (const { kind, text } of entriesOf(current)) {
+      const whole =
+        kind === 'result' ? text.replace(OUTPUT_HEADING, (heading) => heading + earlierOutput) : text;
+      const id = waiting.has(current.call_id) ? STILL_RUNNING.exec(text)?.[1] : undefined;
+      running = id === undefined ? undefined : Number(id);
+      earlierOutput =
+        id === undefined ? '' : whole.slice(whole.indexOf(OUTPUT_HEADING) + OUTPUT_HEADING.length);
+      if (id === undefined) history.push({ kind, text: whole });
+    }
+  }
+  return { history, running };
+}
+
+function poll(running: number | undefined): Output | undefined {
+  if (running === undefined) return undefined;
+  return { tool: 'write_stdin', input: { session_id: running, chars: '', yield_time_ms: SHELL_TIMEOUT_MS } };
+}
 
 function entriesOf({ role, content, output }: z.infer<typeof item>): Entry[] {
   if (output !== undefined) return [{ kind: 'result', text: textsOf(output).join('\n') }];

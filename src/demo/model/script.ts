@@ -14,7 +14,7 @@ export interface ModelRequest {
   replies: string[];
   /** The tool results that came after the newest prompt. */
   toolResults: string[];
-  /** Native names of the tools on offer. */
+  /** Native names of the tools on offer. Most Codex models list `exec` in place of the tools it wraps. */
   tools: string[];
   /** The JSON Schema of the structured output asked for. Answer with `{ text: JSON.stringify(value) }`. */
   schema: unknown | undefined;
@@ -28,6 +28,10 @@ export interface ModelRequest {
 
 export type ModelError = 'bad-request' | 'overloaded' | 'rate-limit' | 'auth' | 'usage-limit';
 
+/**
+ * Claude Code asks again whatever the server says: once after `auth`, and up to 11 times after `bad-request`,
+ * dropping optional features as it goes. A script must repeat those two for the turn to fail.
+ */
 export interface Failure {
   error: ModelError;
   /** When a usage limit lifts, in epoch milliseconds. Defaults to an hour from now. */
@@ -36,7 +40,7 @@ export interface Failure {
 
 export type Output =
   | { text: string }
-  /** Waits up to ten minutes for the command. `escalate` asks to run outside the CLI's sandbox. */
+  /** Waits for the command, in Claude Code for ten minutes at most. `escalate` asks to run outside the CLI's sandbox. */
   | { shell: string; escalate?: boolean }
   /** Codex's patch format ends every file with a newline. */
   | { write: { path: string; content: string } }

@@ -7,7 +7,7 @@ export type Question = Omit<ModelRequest, 'body' | 'headers' | 'signal'>;
 
 export interface Reading {
   question: Question;
-  /** Set when the request is the CLI's own business, such as a title, and no script should see it. */
+  /** Set when no script should see the request: a title, a suggestion, a command that is still running. */
   sideAnswer: Output | undefined;
 }
 
