@@ -67,7 +67,7 @@ export class Bus<S = Subjects> {
   }
 
   /** Throws `invalid_subject`, `max_payload` or `closed`. Having no subscriber is not an error. */
-  publish<Subject extends string>(
+  publish<const Subject extends string>(
     subject: Subject & Declared<S, Subject> & Literal<Subject>,
     payload: NoInfer<PayloadOf<S, Subject>>,
   ): void {
@@ -79,7 +79,7 @@ export class Bus<S = Subjects> {
     else send(route, payload, message, message);
   }
 
-  subscribe<Pattern extends string>(
+  subscribe<const Pattern extends string>(
     pattern: Pattern & Declared<S, Pattern>,
     handler: (payload: NoInfer<PayloadOf<S, Pattern>>, message: Message) => unknown,
     options: SubscribeOptions = {},
@@ -97,7 +97,7 @@ export class Bus<S = Subjects> {
   }
 
   /** Answers with what the handler returns. What it throws goes to the requester, or if there is none, to `onError`. */
-  serve<Pattern extends string>(
+  serve<const Pattern extends string>(
     pattern: Pattern & Callable<S, Pattern>,
     handler: (
       request: NoInfer<RequestOf<S, Pattern>>,
@@ -118,7 +118,7 @@ export class Bus<S = Subjects> {
   }
 
   /** Resolves with the first answer. Never throws: every refusal is a rejection. */
-  async request<Subject extends string>(
+  async request<const Subject extends string>(
     subject: Subject & Callable<S, Subject> & Literal<Subject>,
     payload: NoInfer<RequestOf<S, Subject>>,
     { timeout = this.#options.requestTimeout ?? 1000, signal }: RequestOptions = {},
