@@ -2,9 +2,11 @@ import { readlinkSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 
+export const expandHome = (path: string): string => path.replace(/^~(?=\/|$)/, () => homedir());
+
 /** Where a path really leads, with `~` and links followed, whether or not its last parts exist yet. */
 export function absolutePath(from: string, path: string): string {
-  const expanded = path.replace(/^~(?=\/|$)/, () => homedir());
+  const expanded = expandHome(path);
   return follow(isAbsolute(expanded) ? expanded : `${from}/${expanded}`);
 }
 

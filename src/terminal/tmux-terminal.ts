@@ -4,16 +4,7 @@
  * this process, and a new instance on the same home has adopted them by being made.
  */
 import { createHash, randomUUID } from 'node:crypto';
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readdirSync,
-  rmSync,
-  symlinkSync,
-  unlinkSync,
-  writeFileSync,
-} from 'node:fs';
+import { existsSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { ExitWatcher, type FinalOutput } from './exit-watcher.js';
 import {
@@ -44,6 +35,7 @@ import { TMUX_TERM, TmuxClient } from './tmux-client.js';
 import { waitUntil } from './wait.js';
 
 const SERVER_TIMEOUT_MS = 5_000;
+const STANDBY_DELAY_MS = 100;
 const SCREEN_FORMAT = '#{cursor_x} #{cursor_y} #{session_attached} #{pane_in_mode} #{@typed} #{pane_title}';
 
 export class TmuxTerminal implements Terminal {
@@ -124,12 +116,17 @@ export class TmuxTerminal implements Terminal {
       'display-message -p typed',
     ];
     const refuse = [...withText(`delete-buffer -b ${buffer}`), `display-message -p -t ${pane} '${refusal}'`];
+    // Unlike a pipe, a file is whole even if we die. One that we leave behind goes with the pane's folder.
+    const file = join(id, `${buffer}.paste`);
     const commands = [
-      ...(text ? [['load-buffer', '-b', buffer, '-']] : []),
+      ...(text ? [['load-buffer', '-b', buffer, file]] : []),
       ['if-shell', '-F', '-t', pane, refusal, refuse.join(' ; '), type.join(' ; ')],
     ];
-    const file = openNamelessFile(join(this.#folder, `${buffer}.paste`), text);
-    const outcome = (await this.#tmux.run(commands, file).finally(() => closeSync(file)))?.trim();
+    writeFileSync(join(this.#folder, file), text, { mode: 0o600 });
+    const removeFile = (): void => rmSync(join(this.#folder, file), { force: true });
+    const outcome = (await this.#tmux.runAtOnce(commands).finally(removeFile))?.trim();
+    // Not at once: the forks would compete with the program for the processor, just as it reads the paste.
+    if (outcome === 'typed') setTimeout(() => this.#tmux.standBy(), STANDBY_DELAY_MS).unref();
     if (outcome === 'typed' || outcome === 'repeated') return;
     throw new SubmitRefusedError(id, outcome === 'scrolling' ? 'scrolling' : 'gone');
   }
@@ -216,7 +213,7 @@ export class TmuxTerminal implements Terminal {
     format: string,
     ...flags: string[]
   ): Promise<{ lines: string[]; facts: string } | undefined> {
-    const output = await this.#tmux.run([
+    const output = await this.#tmux.runAtOnce([
       ['capture-pane', '-p', ...flags, '-t', target(id)],
       ['display-message', '-p', '-t', target(id), format],
     ]);
@@ -233,22 +230,4 @@ function target(id: string): string {
 
 function leaveCopyMode(id: string): string[] {
   return ['copy-mode', '-q', '-t', target(id)];
-}
-
-/** Unlike a pipe, this file is whole even if we die; and as it has no name, it cannot be left behind. */
-function openNamelessFile(path: string, text: string): number {
-  const writer = openSync(path, 'wx', 0o600);
-  try {
-    const reader = openSync(path, 'r');
-    try {
-      unlinkSync(path);
-      writeFileSync(writer, text);
-      return reader;
-    } catch (error) {
-      closeSync(reader);
-      throw error;
-    }
-  } finally {
-    closeSync(writer);
-  }
 }

@@ -1,0 +1,103 @@
+/** Requests that wait for a person. Each takes one answer, by its id, and is denied when it expires. */
+import { z } from 'zod';
+import type { Call } from '../bus/index.js';
+import type { Question, ToolCall } from '../policies/permissions.js';
+import { Refusal } from '../policies/refusal.js';
+import type { Approval, ApprovalOutcome } from '../store/approvals.js';
+import type { WorkerSpec } from '../supervisors/index.js';
+import { within } from './binding.js';
+import type { Runtime } from './runtime.js';
+
+export interface ApprovalView
+  extends Pick<Approval, 'id' | 'topicId' | 'status' | 'reason' | 'createdAt' | 'expiresAt'> {
+  topic: string;
+  tool: string;
+  kind: ToolCall['kind'];
+  summary: string;
+  questions?: Question[];
+}
+
+export const approvalAnswer = z.strictObject({
+  id: z.string(),
+  decision: z.enum(['allow', 'deny']),
+  /** For a question: one answer for each of its parts, in any words. */
+  answers: z.array(z.string().min(1).max(10_000)).max(20).optional(),
+});
+
+declare module '../bus/index.js' {
+  interface Subjects {
+    'approval.*.opened': ApprovalView;
+    'approval.*.closed': ApprovalView;
+    'approval.answer': Call<z.infer<typeof approvalAnswer>, ApprovalView>;
+  }
+}
+
+export function describeApproval({ store }: Runtime, approval: Approval): ApprovalView {
+  const { call, answers: _, ...facts } = approval;
+  const { tool, kind, summary, questions } = call;
+  return { ...facts, topic: store.topics.get(approval.topicId).name, tool, kind, summary, questions };
+}
+
+export function openApproval(
+  runtime: Runtime,
+  request: Pick<Approval, 'id' | 'topicId' | 'reason' | 'call'>,
+): void {
+  const createdAt = Date.now();
+  const expiresAt = createdAt + runtime.config.approvalTimeoutMs;
+  const approval: Approval = { ...request, status: 'open', answers: null, createdAt, expiresAt };
+  runtime.store.approvals.add(approval);
+  runtime.bus.publish(`approval.${request.topicId}.opened`, describeApproval(runtime, approval));
+}
+
+/** Undefined if it was no longer open. */
+export function closeApproval(
+  runtime: Runtime,
+  id: string,
+  outcome: ApprovalOutcome,
+  answers?: string[],
+): ApprovalView | undefined {
+  if (!runtime.store.approvals.close(id, outcome, answers)) return undefined;
+  const closed = describeApproval(runtime, runtime.store.approvals.get(id) as Approval);
+  runtime.bus.publish(`approval.${closed.topicId}.closed`, closed);
+  return closed;
+}
+
+export function approvals(runtime: Runtime): WorkerSpec {
+  const { bus, store } = runtime;
+  return {
+    id: 'approvals',
+    start(scope) {
+      let timer: NodeJS.Timeout | undefined;
+      const expire = scope.guard(() => {
+        clearTimeout(timer);
+        let next = Number.POSITIVE_INFINITY;
+        for (const { id, expiresAt } of store.approvals.open()) {
+          if (expiresAt <= Date.now()) closeApproval(runtime, id, 'expired');
+          else next = Math.min(next, expiresAt);
+        }
+        if (Number.isFinite(next)) timer = setTimeout(expire, next - Date.now());
+      });
+      scope.defer(() => clearTimeout(timer));
+      bus.subscribe('approval.*.opened', expire, within(scope));
+      bus.subscribe('approval.*.closed', expire, within(scope));
+      bus.serve('approval.answer', (answer) => takeAnswer(runtime, answer), within(scope));
+      expire();
+    },
+  };
+}
+
+function takeAnswer(
+  runtime: Runtime,
+  { id, decision, answers }: z.infer<typeof approvalAnswer>,
+): ApprovalView {
+  const approval = runtime.store.approvals.get(id);
+  if (!approval) throw new Refusal('not_found', `There is no approval ${JSON.stringify(id)}.`, 404);
+  const parts = approval.call.questions?.length ?? 0;
+  if (answers && answers.length !== parts) {
+    throw new Refusal('invalid_request', `This request takes ${parts} answers, not ${answers.length}.`);
+  }
+  const closed = closeApproval(runtime, id, decision === 'allow' ? 'allowed' : 'denied', answers);
+  if (!closed)
+    throw new Refusal('approval_closed', `That request is no longer open: it was ${approval.status}.`, 409);
+  return closed;
+}

@@ -1,0 +1,10 @@
+import type { Topic } from '../../store/topics.js';
+import type { Runtime } from '../runtime.js';
+
+export interface Command {
+  /** How its argument is written. With none, the word followed by more is text for the agent. */
+  argument?: string;
+  summary: string;
+  /** Returns the reply, or throws a `Refusal`. It runs again if the daemon dies before that is recorded. */
+  run(runtime: Runtime, topic: Topic, argument: string): string | Promise<string>;
+}

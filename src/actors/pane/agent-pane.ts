@@ -1,0 +1,60 @@
+/** An agent CLI in a pane: its folder, its hook calls, its screen and its end. */
+import { randomBytes } from 'node:crypto';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Framework, ScreenState } from '../../frameworks/framework.js';
+import type { PaneSpec, Screen, Terminal } from '../../terminal/index.js';
+import { descendantsOf } from '../../terminal/processes.js';
+import { createSpool } from '../../terminal/spool.js';
+
+export type Sight = ScreenState & { screen: Screen };
+
+export const panesFolder = (home: string): string => join(home, 'panes');
+
+/** Every start has an id of its own, so nothing that a former pane says can reach its successor. */
+export const newPaneId = (kind: string): string => `${kind}-${randomBytes(5).toString('hex')}`;
+
+export class AgentPane {
+  readonly dir: string;
+  readonly terminal: Terminal;
+
+  constructor(
+    { home, terminal }: { home: string; terminal: Terminal },
+    readonly id: string,
+    readonly framework: Framework,
+  ) {
+    this.dir = join(panesFolder(home), id);
+    this.terminal = terminal;
+  }
+
+  async createFolder(): Promise<void> {
+    await mkdir(this.dir, { recursive: true, mode: 0o700 });
+  }
+
+  /** Returns the launcher's pid. */
+  async open(program: Omit<PaneSpec, 'id' | 'dir'>): Promise<number> {
+    const env = { ...program.env, ...createSpool(this.dir) };
+    return (await this.terminal.open({ ...program, env, id: this.id, dir: this.dir })).pid;
+  }
+
+  /** Undefined once the CLI has exited. */
+  async look(): Promise<Sight | undefined> {
+    const screen = await this.terminal.look(this.id);
+    return screen && { ...this.framework.readScreen(screen), screen };
+  }
+
+  /** The CLI's native process, behind any wrappers. */
+  async findAgent(launcherPid: number): Promise<number> {
+    const family = await descendantsOf(launcherPid);
+    const isAgent = ({ name }: { name: string }): boolean => name.startsWith(this.framework.program);
+    let agent = family.find(isAgent) ?? family[0];
+    for (const other of family) {
+      if (other.ppid === agent?.pid && other.name === agent.name) agent = other;
+    }
+    return agent?.pid ?? launcherPid;
+  }
+
+  async removeFolder(): Promise<void> {
+    await rm(this.dir, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,152 @@
+/**
+ * The only code that types into an agent's pane. No key is sent unless the screen has just shown that it is safe:
+ * on an open dialog, an Enter would approve whatever it asks.
+ *
+ * A screen has no events, so these functions look again and again, soon at first and then less often. Each waits
+ * until its signal aborts if the pane has gone, since the pane's watcher is what reports that.
+ */
+import { setTimeout as pause } from 'node:timers/promises';
+import { OutageError } from '../../policies/outage.js';
+import { SubmitRefusedError } from '../../terminal/index.js';
+import type { AgentPane, Sight } from './agent-pane.js';
+
+const MENU_HINT = /enter (to )?(confirm|continue|select)|esc to (cancel|close)|^\s*[❯›>] \d\. /im;
+const UNKNOWN_MENU_MS = 2000;
+const UNKNOWN_SCREEN_MS = 20_000;
+const KEY_EFFECT_MS = 1000;
+const ABANDONED_DRAFT_MS = 30_000;
+const DOUBLE_PRESS_MS = 1500;
+const CALM_MS = 1000;
+
+type Look = Sight & {
+  text: string;
+  /** How long the screen has been in this state, with this draft. */
+  steadyMs: number;
+};
+
+async function* looks(pane: AgentPane, signal: AbortSignal, soonestMs: number): AsyncGenerator<Look, never> {
+  const began = performance.now();
+  let steady = { mark: '', since: began };
+  for (;;) {
+    const sight = await pane.look();
+    signal.throwIfAborted();
+    if (sight) {
+      const text = sight.screen.lines.join('\n');
+      const mark = `${sight.state} ${sight.state === 'ready' ? sight.draft : MENU_HINT.test(text)}`;
+      if (mark !== steady.mark) steady = { mark, since: performance.now() };
+      yield { ...sight, text, steadyMs: performance.now() - steady.since };
+    }
+    await pause(Math.min(soonestMs + (performance.now() - began) / 20, 1000), undefined, { signal });
+  }
+}
+
+/** Presses a key, but not again on the same screen until the first press has had time to show. */
+function presser(pane: AgentPane): (key: 'Enter' | 'Up' | 'Down', on: string) => Promise<void> {
+  let last = { on: '', at: Number.NEGATIVE_INFINITY };
+  return async (key, on) => {
+    if (on === last.on && performance.now() - last.at < KEY_EFFECT_MS) return;
+    last = { on, at: performance.now() };
+    await pane.terminal.press(pane.id, key);
+  };
+}
+
+const lastCancel = new WeakMap<AgentPane, number>();
+
+/** Ctrl-C empties the box, but a second one soon after would quit the CLI. */
+async function pressCancel(pane: AgentPane): Promise<void> {
+  if (performance.now() - (lastCancel.get(pane) ?? Number.NEGATIVE_INFINITY) < DOUBLE_PRESS_MS) return;
+  lastCancel.set(pane, performance.now());
+  await pane.terminal.press(pane.id, 'C-c');
+}
+
+export async function emptyBox(pane: AgentPane, signal: AbortSignal): Promise<void> {
+  for await (const look of looks(pane, signal, 10)) {
+    if (look.state !== 'ready' || !look.draft) return;
+    await pressCancel(pane);
+  }
+}
+
+function refuseIfStuck(pane: AgentPane, { state, text, steadyMs }: Look): void {
+  if (state === 'ready' || state === 'busy') return;
+  const limit = state === 'unknown' && MENU_HINT.test(text) ? UNKNOWN_MENU_MS : UNKNOWN_SCREEN_MS;
+  if (steadyMs < limit) return;
+  const shown = text.replace(/\n\s*\n/g, '\n').trim();
+  throw new OutageError({
+    kind: 'dialog',
+    cause: `${pane.framework.title} shows a screen that coppice will not answer. Answer it through \`coppice attach\`.\n${shown}`,
+  });
+}
+
+/**
+ * Waits for the input box. Known dialogs are answered only while `booting`, as later an agent's own text could
+ * pass for one. Unless `patient`, any other that stays is an outage.
+ */
+export async function awaitPrompt(
+  pane: AgentPane,
+  { booting, patient }: { booting: boolean; patient: boolean },
+  signal: AbortSignal,
+): Promise<void> {
+  const press = presser(pane);
+  for await (const look of looks(pane, signal, 12)) {
+    if (look.state === 'ready' || (look.state === 'busy' && !booting)) return;
+    if (booting && look.state === 'blocked') throw new OutageError(look.outage);
+    if (booting && look.state === 'dialog') await press(look.key, look.text);
+    if (!patient) refuseIfStuck(pane, look);
+  }
+}
+
+export interface Typing {
+  /** Already cleaned for this framework. */
+  text: string;
+  /** The text is pasted at most once for each key, even across restarts of the daemon. */
+  key: string;
+  /** Called just before the paste. */
+  onTyping?(): void;
+  /** Called with a draft that must make way. */
+  onClearing?(draft: string): void;
+  /** Called while a person at the terminal is writing in the box. */
+  onHeld?(): void;
+}
+
+export async function typeText(pane: AgentPane, typing: Typing, signal: AbortSignal): Promise<void> {
+  const press = presser(pane);
+
+  for await (const look of looks(pane, signal, 2)) {
+    const { typed, scrolling, attached } = look.screen;
+    if (scrolling) {
+      await pane.terminal.leaveScrollback(pane.id);
+    } else if (look.state !== 'ready') {
+      refuseIfStuck(pane, look);
+    } else if (typed === typing.key) {
+      if (look.draft) await press('Enter', look.draft);
+      return;
+    } else if (!look.draft) {
+      typing.onTyping?.();
+      // The space keeps a last word such as `@x` or `\` from swallowing the Enter.
+      if (await submit(pane, `${typing.text} `, typing.key)) return;
+    } else if (attached && look.steadyMs < ABANDONED_DRAFT_MS) {
+      typing.onHeld?.();
+    } else {
+      typing.onClearing?.(look.draft);
+      await pressCancel(pane);
+    }
+  }
+}
+
+/** False if the pane changed in the instant since it was looked at. */
+async function submit({ terminal, id }: AgentPane, text: string, key: string): Promise<boolean> {
+  try {
+    await terminal.submit(id, text, key);
+    return true;
+  } catch (error) {
+    if (error instanceof SubmitRefusedError && error.reason !== 'unsafe-text') return false;
+    throw error;
+  }
+}
+
+/** Waits until the CLI has shown an idle input box for a while, for commands whose end fires no hook. */
+export async function awaitCalm(pane: AgentPane, signal: AbortSignal): Promise<void> {
+  for await (const { state, steadyMs } of looks(pane, signal, 50)) {
+    if (state === 'ready' && steadyMs >= CALM_MS) return;
+  }
+}

@@ -1,0 +1,192 @@
+/** The effects of one topic's session: everything that its machine does to the pane and the store. */
+import type { TurnSign } from '../../frameworks/framework.js';
+import { frameworks } from '../../frameworks/index.js';
+import type { Closing, Step } from '../../machines/session.js';
+import type { Message } from '../../store/messages.js';
+import type { Session } from '../../store/sessions.js';
+import type { Scope } from '../../supervisors/index.js';
+import type { PaneExit } from '../../terminal/index.js';
+import { closeApproval } from '../approvals.js';
+import { AgentPane } from '../pane/agent-pane.js';
+import { awaitCalm, awaitPrompt, emptyBox, type Typing, typeText } from '../pane/keyboard.js';
+import type { Runtime } from '../runtime.js';
+import { HookListener, type Report } from './hook-listener.js';
+import { launchAgent } from './launch.js';
+import { isSamePlacement, wantedPlacement } from './placement.js';
+import { composePrompt } from './prompt.js';
+import { TurnLog } from './turn-log.js';
+
+/** A hook that its CLI has killed says nothing, so a held one is checked this often. */
+const HELD_CALL_CHECK_MS = 500;
+
+export class Agent {
+  readonly #turns: TurnLog;
+  #listener: HookListener | undefined;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly scope: Scope,
+    private readonly topicId: number,
+    private readonly report: (report: Report) => void,
+  ) {
+    this.#turns = new TurnLog(runtime, topicId);
+  }
+
+  nextStep(): Step {
+    const { store } = this.runtime;
+    const current = this.#turns.current();
+    if (current?.stopAsked) return 'interrupt';
+    if (store.approvals.open(this.topicId).length > 0) return 'approval';
+    if (current) return 'turn';
+    if (this.#turns.sent()) return 'type';
+    if (!isSamePlacement(this.#session, wantedPlacement(this.runtime, this.topicId))) return 'reroute';
+    return store.messages.nextQueued(this.topicId) ? 'type' : 'rest';
+  }
+
+  async launch(resume: boolean, signal: AbortSignal): Promise<{ booted: boolean }> {
+    const { store, seats } = this.runtime;
+    const recorded = store.sessions.get(this.topicId);
+    if (recorded?.panePid) {
+      seats.occupy(this.topicId);
+      return { booted: recorded.agentPid !== null };
+    }
+    await this.closePane({ reason: 'your session was restarted', death: false }, signal);
+    await seats.take(this.topicId, signal);
+    await launchAgent(this.runtime, this.topicId, resume, signal);
+    return { booted: false };
+  }
+
+  watchPane(signal: AbortSignal): void {
+    const { spool, pane, gate } = this.#hooks;
+    const drain = this.scope.guard(() => signal.aborted || this.#drain());
+    const onExit = (exit: PaneExit): void => {
+      drain();
+      if (!signal.aborted) this.report({ type: 'pane.exited', exit });
+    };
+    spool.watch(drain, signal);
+    drain();
+    gate.review();
+    const pid = this.#session.panePid as number;
+    this.runtime.terminal.watchExit({ id: pane.id, dir: pane.dir, pid }, this.scope.guard(onExit), signal);
+  }
+
+  async awaitPrompt(patient: boolean, signal: AbortSignal): Promise<void> {
+    const { pane } = this.#hooks;
+    const { panePid, agentPid } = this.#session;
+    await awaitPrompt(pane, { booting: agentPid === null, patient }, signal);
+    if (agentPid !== null) return;
+    const found = await pane.findAgent(panePid as number);
+    signal.throwIfAborted();
+    this.runtime.store.sessions.update(this.topicId, { agentPid: found });
+  }
+
+  async typeNext(signal: AbortSignal): Promise<'prompt' | 'command'> {
+    const { messages } = this.runtime.store;
+    const session = this.#session;
+    const message = this.#turns.sent() ?? (messages.nextQueued(this.topicId) as Message);
+    const sends = message.sends + (message.delivery === 'typed' ? 0 : 1);
+    const text = await composePrompt(this.runtime, session, message);
+    const notify = (notice: string): boolean => messages.update(message.id, { notice });
+    if (session.history === 'lost')
+      notify("The agent's conversation could not be resumed, so a new one has this topic's memory.");
+    const typing: Typing = {
+      text,
+      key: `${message.id}-${sends}`,
+      onHeld: () => this.report({ type: 'keyboard.held' }),
+      onClearing: (draft) => notify(`This unsent draft was cleared from the terminal: ${draft}`),
+      onTyping: () => messages.update(message.id, { status: 'running', delivery: 'typed', sends }),
+    };
+    await typeText(this.#hooks.pane, typing, signal);
+    return message.kind === 'cli-command' ? 'command' : 'prompt';
+  }
+
+  async finishCommand(signal: AbortSignal): Promise<void> {
+    await awaitCalm(this.#hooks.pane, signal);
+    this.#drain();
+    if (!signal.aborted) this.#turns.commandEnded();
+  }
+
+  watchTurn(signal: AbortSignal): void {
+    const turn = this.#turns.current()?.turn;
+    const { framework, agentPid: pid, transcript } = this.#session;
+    if (!turn || !pid || !transcript) return;
+
+    const onSign = (sign: TurnSign): void => {
+      if (signal.aborted) return;
+      if (sign.type !== 'failed') {
+        this.report({ type: `agent.${sign.type}` });
+      } else if (this.#turns.current()?.turn === turn) {
+        const outage = this.#turns.failed(sign.failure);
+        this.report(outage ? { type: 'outage.found', outage } : { type: 'turn.changed' });
+      }
+    };
+    const env = this.runtime.installations.environment(framework);
+    frameworks[framework].watchTurn({ env, pid, turn, transcript }, this.scope.guard(onSign), signal);
+  }
+
+  watchApprovals(signal: AbortSignal): void {
+    const check = setInterval(
+      this.scope.guard(() => this.reviewApprovals()),
+      HELD_CALL_CHECK_MS,
+    );
+    signal.addEventListener('abort', () => clearInterval(check));
+  }
+
+  withdrawRequests(): void {
+    this.#hooks.gate.withdrawTurnRequests();
+  }
+
+  reviewApprovals(): void {
+    this.#listener?.gate.review();
+  }
+
+  async pressEscape(): Promise<void> {
+    const { id, terminal } = this.#hooks.pane;
+    await terminal.press(id, 'Escape');
+  }
+
+  async closeQuietTurn(signal: AbortSignal): Promise<void> {
+    const { pane, gate } = this.#hooks;
+    const sight = await pane.look();
+    if (!signal.aborted) this.#drain();
+    if (signal.aborted || !sight || sight.state === 'busy') return;
+    // An early Esc puts our prompt back in the box, where it would pass for a person's draft.
+    if (this.#turns.current()?.origin === 'sender') await emptyBox(pane, signal);
+    gate.withdrawTurnRequests();
+    this.#turns.stopped();
+  }
+
+  async closePane(closing: Closing, signal: AbortSignal): Promise<void> {
+    const { store, terminal } = this.runtime;
+    if (!store.sessions.get(this.topicId)?.pane) return;
+    const listener = this.#hooks;
+    await terminal.close(listener.pane.id);
+    signal.throwIfAborted();
+    // Only now can no more calls come, and the last of them may have ended the turn.
+    listener.drain();
+    store.transaction(() => {
+      for (const { id } of store.approvals.open(this.topicId)) closeApproval(this.runtime, id, 'withdrawn');
+      this.#turns.cutOff(closing);
+      store.sessions.update(this.topicId, { pane: null, panePid: null, agentPid: null });
+    });
+    this.#listener = undefined;
+    await listener.pane.removeFolder();
+  }
+
+  #drain(): void {
+    this.#hooks.drain().forEach(this.report);
+  }
+
+  get #session(): Session {
+    return this.runtime.store.sessions.get(this.topicId) as Session;
+  }
+
+  get #hooks(): HookListener {
+    if (!this.#listener) {
+      const session = this.#session;
+      const pane = new AgentPane(this.runtime, session.pane as string, frameworks[session.framework]);
+      this.#listener = new HookListener(this.runtime, session, pane, this.#turns);
+    }
+    return this.#listener;
+  }
+}

@@ -1,0 +1,79 @@
+/** Takes one pane's hook calls in order: commits what each says, lets go of it, and then tells the session. */
+import type { AgentEvent } from '../../frameworks/framework.js';
+import type { SessionEvent } from '../../machines/session.js';
+import type { Session } from '../../store/sessions.js';
+import { type HookCall, SpoolReader } from '../../terminal/spool.js';
+import type { AgentPane } from '../pane/agent-pane.js';
+import type { Runtime } from '../runtime.js';
+import { ToolGate } from './tool-gate.js';
+import type { TurnLog } from './turn-log.js';
+
+export type Report = SessionEvent | { type: 'model.resolved' };
+
+const CHANGED: Report = { type: 'turn.changed' };
+const ANSWERED: Report = { type: 'model.answered' };
+
+/** For a call that we cannot read. Silence would let its tool run. */
+const BLOCK = { decision: 'block', reason: 'coppice could not read this call, so it is blocked.' };
+
+export class HookListener {
+  readonly spool: SpoolReader;
+  readonly gate: ToolGate;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly session: Session,
+    readonly pane: AgentPane,
+    private readonly turns: TurnLog,
+  ) {
+    this.spool = new SpoolReader(pane.dir);
+    this.gate = new ToolGate(runtime, session);
+  }
+
+  /** Handles every call that has come, and returns what the session should hear of them. */
+  drain(): Report[] {
+    const reports: Report[] = [];
+    for (const call of this.spool.take()) {
+      const event = this.pane.framework.decodeHook(call.payload);
+      if (event?.type === 'tool' || event?.type === 'permission') {
+        reports.push(ANSWERED, ...(this.gate.take(call, event) ? [CHANGED] : []));
+      } else if (event) {
+        reports.push(...this.#record(event, call));
+        call.settle();
+      } else {
+        call.settle(BLOCK);
+      }
+    }
+    return [...new Set(reports)];
+  }
+
+  #record(event: AgentEvent, { id }: HookCall): Report[] {
+    const { turns } = this;
+    switch (event.type) {
+      case 'opened':
+        if (event.cleared) turns.cleared();
+        if (event.model) this.runtime.store.sessions.update(this.session.topicId, { model: event.model });
+        return [{ type: 'model.resolved' }, ...(event.cleared ? [CHANGED] : [])];
+      case 'prompted':
+        turns.prompted(event, id);
+        return [CHANGED];
+      case 'replied':
+        this.gate.withdrawTurnRequests();
+        turns.replied(event.text, id);
+        return [ANSWERED, CHANGED];
+      case 'failed': {
+        const outage = turns.failed(event.failure);
+        return [outage ? { type: 'outage.found', outage } : CHANGED];
+      }
+      case 'interrupted':
+        this.gate.withdrawTurnRequests();
+        if (turns.current()?.turn === event.turn) turns.stopped();
+        return [CHANGED];
+      case 'compacted':
+        turns.compacted();
+        return [CHANGED];
+      default:
+        return [];
+    }
+  }
+}

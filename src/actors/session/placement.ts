@@ -1,0 +1,32 @@
+/** Which framework, model and workspace a topic's agent should have. */
+import { join } from 'node:path';
+import type { FrameworkName } from '../../frameworks/index.js';
+import type { Placement } from '../../store/sessions.js';
+import type { Runtime } from '../runtime.js';
+
+export function frameworkOf({ store, config }: Runtime, topic: string): FrameworkName {
+  const configured = Object.hasOwn(config.topicFrameworks, topic) ? config.topicFrameworks[topic] : undefined;
+  return store.topics.named(topic)?.framework ?? configured ?? config.framework;
+}
+
+/** A message's own choice holds until another message comes, so that a run of them needs one launch. */
+export function wantedPlacement(runtime: Runtime, topicId: number): Placement {
+  const { store, config } = runtime;
+  const message = store.messages.nextQueued(topicId) ?? store.messages.latest(topicId);
+  return {
+    framework: message?.framework ?? frameworkOf(runtime, store.topics.get(topicId).name),
+    askedModel: message?.model ?? null,
+    workspace: config.workspace,
+    permissions: config.permissions,
+  };
+}
+
+/** Whether a conversation begun under one can be resumed under the other. */
+export const sharesHistory = (a: Placement, b: Placement): boolean =>
+  a.framework === b.framework && a.workspace === b.workspace;
+
+export const isSamePlacement = (a: Placement, b: Placement): boolean =>
+  sharesHistory(a, b) && a.askedModel === b.askedModel && a.permissions === b.permissions;
+
+/** The folder of files that this topic's agent may read. */
+export const filesOf = ({ config }: Runtime, topicId: number): string => join(config.files, String(topicId));

@@ -1,0 +1,81 @@
+/** Works out what to type for a message: the text itself, or "carry on" if the agent has already had it. */
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Framework } from '../../frameworks/framework.js';
+import { frameworks } from '../../frameworks/index.js';
+import { cleanInput } from '../../frameworks/input.js';
+import {
+  briefingText,
+  carryOnText,
+  exactCopyNote,
+  MEMORY_MESSAGES,
+  tagOf,
+  tagsIn,
+} from '../../policies/prompts.js';
+import type { Message } from '../../store/messages.js';
+import type { Session } from '../../store/sessions.js';
+import type { Runtime } from '../runtime.js';
+import { filesOf } from './placement.js';
+import { KEPT_DYING } from './turn-log.js';
+
+const MAX_PASTED_CHARACTERS = 400_000;
+
+/** Each of our prompts in a conversation by its tag, and whether a reply followed it. */
+type Recall = Map<string, boolean>;
+
+export async function composePrompt(runtime: Runtime, session: Session, message: Message): Promise<string> {
+  const framework = frameworks[session.framework];
+  if (message.kind === 'cli-command') {
+    return cleanInput(
+      framework,
+      message.text.trim().replace(/^\S+/, (word) => word.toLowerCase()),
+    );
+  }
+  const tag = tagOf(message.id);
+  if (session.history === null && message.cutOff === null)
+    return `${tag} ${await body(runtime, framework, message)}`;
+
+  // A kill can fall between a hook and the CLI's own write, so only the transcript shows what the agent knows.
+  const isNew = session.history === 'none' || session.history === 'lost';
+  const recall: Recall = isNew ? new Map() : await readRecall(framework, session.transcript);
+  if (recall.has(tag)) return `${tag} ${carryOnText(message.cutOff ?? 'your process ended')}`;
+
+  const { memoryAfter } = runtime.store.topics.get(message.topicId);
+  const turns = runtime.store.messages.recentTurns(message.topicId, memoryAfter, MEMORY_MESSAGES);
+  const lastRecalled = turns.findLastIndex(({ id, status }) =>
+    status === 'answered' ? recall.get(tagOf(id)) : recall.has(tagOf(id)),
+  );
+  const briefing = briefingText({
+    exchanges: turns
+      .slice(lastRecalled + 1)
+      .filter(({ origin, errorCode }) => errorCode !== KEPT_DYING && (isNew || origin === 'sender')),
+    abandoned: !isNew && turns.at(-1)?.errorCode === KEPT_DYING,
+    cutOff: message.cutOff ?? undefined,
+  });
+  return `${tag} ${cleanInput(framework, briefing)}${await body(runtime, framework, message)}`;
+}
+
+async function body(runtime: Runtime, framework: Framework, { id, topicId, text }: Message): Promise<string> {
+  const isCut = text.length > MAX_PASTED_CHARACTERS;
+  const cleaned = cleanInput(framework, text.slice(0, MAX_PASTED_CHARACTERS)).trimEnd();
+  if (!isCut && cleaned === text.trimEnd()) return cleaned;
+
+  const folder = filesOf(runtime, topicId);
+  const path = join(folder, `${id}.txt`);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await writeFile(path, text, { mode: 0o600 });
+  return cleaned + exactCopyNote(path, isCut);
+}
+
+async function readRecall(framework: Framework, transcript: string | null): Promise<Recall> {
+  const recall: Recall = new Map();
+  if (!transcript || !existsSync(transcript)) return recall;
+  let asked: string | undefined;
+  for await (const entry of framework.readHistory(transcript)) {
+    const tag = entry.type === 'prompt' ? tagsIn(entry.text)[0] : asked;
+    if (tag) recall.set(tag, entry.type === 'reply');
+    asked = tag ?? asked;
+  }
+  return recall;
+}

@@ -1,0 +1,78 @@
+/**
+ * Answers one pane's tool hooks: at once where policy decides, and otherwise when a person has. An approval is
+ * named after its hook call, so after a restart the same call finds the same approval, answered or not.
+ */
+import { createHash } from 'node:crypto';
+import type { ToolAnswer, ToolEvent } from '../../frameworks/framework.js';
+import { frameworks } from '../../frameworks/index.js';
+import { type Grounds, judgeCall, judgeRequest } from '../../policies/permissions.js';
+import type { Approval } from '../../store/approvals.js';
+import type { Session } from '../../store/sessions.js';
+import type { HookCall } from '../../terminal/spool.js';
+import { closeApproval, openApproval } from '../approvals.js';
+import type { Runtime } from '../runtime.js';
+import { filesOf } from './placement.js';
+
+export class ToolGate {
+  readonly #held = new Map<string, { call: HookCall; event: ToolEvent }>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly session: Session,
+  ) {}
+
+  /** Returns whether the call now waits for a person. */
+  take(call: HookCall, event: ToolEvent): boolean {
+    const { topicId, workspace, permissions, framework } = this.session;
+    const grounds: Grounds = {
+      mode: permissions,
+      workspace,
+      home: this.runtime.home,
+      files: filesOf(this.runtime, topicId),
+    };
+    const verdict = (event.type === 'tool' ? judgeCall : judgeRequest)(event.call, grounds);
+    if (verdict.decision !== 'ask' || (event.type === 'tool' && frameworks[framework].relaysAsk)) {
+      this.#answer(call, event, verdict);
+      return false;
+    }
+    const id = createHash('sha256').update(call.id).digest('hex').slice(0, 12);
+    this.#held.set(id, { call, event });
+    if (!this.runtime.store.approvals.get(id)) {
+      openApproval(this.runtime, { id, topicId, reason: verdict.reason, call: event.call });
+    }
+    return true;
+  }
+
+  /** Passes on the answers that have come, and withdraws each request whose caller no longer waits. */
+  review(): void {
+    const { store } = this.runtime;
+    for (const { id } of store.approvals.open(this.session.topicId)) {
+      if (!this.#held.get(id)?.call.isAwaited()) closeApproval(this.runtime, id, 'withdrawn');
+    }
+    for (const [id, { call, event }] of this.#held) {
+      const approval = store.approvals.get(id) as Approval;
+      if (approval.status === 'open') continue;
+      this.#held.delete(id);
+      this.#answer(call, event, answerOf(approval, event));
+    }
+  }
+
+  /** With the turn over, only a subagent in the background can still be waiting. */
+  withdrawTurnRequests(): void {
+    for (const [id, { event }] of this.#held) {
+      if (!event.bySubagent) closeApproval(this.runtime, id, 'withdrawn');
+    }
+  }
+
+  #answer(call: HookCall, event: ToolEvent, answer: ToolAnswer): void {
+    call.settle(frameworks[this.session.framework].encodeAnswer(event, answer));
+  }
+}
+
+function answerOf({ status, answers }: Approval, { type }: ToolEvent): ToolAnswer {
+  if (status === 'withdrawn' && type === 'permission') return { decision: 'defer' };
+  if (status === 'allowed') return { decision: 'allow', answers: answers ?? undefined };
+  const reason =
+    status === 'denied' ? 'The user denied this.' : 'Nobody answered in time, so this is denied.';
+  return { decision: 'deny', reason };
+}

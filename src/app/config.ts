@@ -1,0 +1,66 @@
+/** Reads `config.json`. Each feature declares its own keys; an unknown key or a bad value is refused by name. */
+import { existsSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { z } from 'zod';
+import { sessionSettings } from '../actors/session/settings.js';
+import { httpSettings } from '../bridges/http/index.js';
+import { describeIssues } from '../bridges/parse.js';
+import { FRAMEWORK_NAMES, frameworkName } from '../frameworks/index.js';
+import { isInside } from '../policies/permissions.js';
+import { Refusal } from '../policies/refusal.js';
+import { absolutePath, expandHome } from '../terminal/paths.js';
+import { readJsonc } from './jsonc.js';
+
+const configShape = z.strictObject({
+  ...sessionSettings.shape,
+  ...httpSettings.shape,
+});
+
+export type Config = z.infer<typeof configShape>;
+
+export const configFile = (home: string): string => join(home, 'config.json');
+
+export function loadConfig(
+  home: string,
+  cwd: string = process.cwd(),
+  env: NodeJS.ProcessEnv = process.env,
+): Config {
+  const file = configFile(home);
+  const refuse = (fault: string): Refusal => new Refusal('bad_config', `${file}: ${fault}`);
+  const written = z.looseObject({}).safeParse((existsSync(file) ? readJsonc(file) : undefined) ?? {});
+  if (!written.success) throw refuse('it must hold one JSON object.');
+
+  const framework = frameworkName.safeParse(env.COPPICE_FRAMEWORK || FRAMEWORK_NAMES[0]);
+  if (!framework.success)
+    throw new Refusal('bad_config', `COPPICE_FRAMEWORK: ${describeIssues(framework.error)}`);
+
+  const defaults = { workspace: cwd, files: `${home}-files`, framework: framework.data };
+  const parsed = configShape.safeParse({ ...defaults, ...written.data });
+  if (!parsed.success) throw refuse(describeIssues(parsed.error));
+
+  const config = parsed.data;
+  config.workspace = absolutePath(cwd, config.workspace);
+  config.files = absolutePath(cwd, config.files);
+  for (const name of FRAMEWORK_NAMES) {
+    const binary = config.frameworkBinaryPaths[name];
+    // Links stay as they are: a shim goes by its own name, and an upgrade moves what a link points to.
+    if (binary) config.frameworkBinaryPaths[name] = resolve(cwd, expandHome(binary));
+    const variables = config.frameworkEnv[name] ?? {};
+    for (const [key, value] of Object.entries(variables)) variables[key] = expandHome(value);
+  }
+  checkWorkspace(config.workspace, home);
+  if (isInside(home, config.files))
+    throw refuse("files: it must lie outside coppice's home, which agents cannot read.");
+  return config;
+}
+
+export function checkWorkspace(workspace: string, home: string): void {
+  const refuse = (fault: string): Refusal =>
+    new Refusal(
+      'bad_workspace',
+      `The workspace ${workspace} ${fault}. Start in a project's folder, or set workspace in config.json.`,
+    );
+  if (!existsSync(workspace) || !statSync(workspace).isDirectory()) throw refuse('is not a folder');
+  if (isInside(workspace, home)) throw refuse(`holds coppice's home, ${home}, which agents must not reach`);
+  if (isInside(home, workspace)) throw refuse("lies in coppice's home, which agents must not reach");
+}

@@ -1,0 +1,39 @@
+/** Where coppice keeps its config and state, and how a client finds the daemon. Kept light for the CLI's sake. */
+import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { absolutePath } from '../terminal/paths.js';
+
+export interface DaemonAddress {
+  url: string;
+  token: string;
+  pid: number;
+}
+
+export const findHome = (): string => absolutePath(process.cwd(), process.env.COPPICE_HOME || '~/.coppice');
+
+export const addressFile = (home: string): string => join(home, 'daemon.json');
+
+/** Readers see the whole file or none. */
+export function writeAddress(home: string, address: DaemonAddress): void {
+  const draft = `${addressFile(home)}.new`;
+  writeFileSync(draft, `${JSON.stringify(address)}\n`, { mode: 0o600 });
+  renameSync(draft, addressFile(home));
+}
+
+/** Undefined unless the daemon that wrote it still runs: its port may have gone to a stranger. */
+export function readAddress(home: string): DaemonAddress | undefined {
+  try {
+    const address = JSON.parse(readFileSync(addressFile(home), 'utf8')) as DaemonAddress;
+    return isRunning(address.pid) ? address : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

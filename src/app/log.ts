@@ -1,0 +1,29 @@
+/** The daemon's log, on stderr: readable on a terminal and JSON otherwise. It holds no message text or secret. */
+import { type Logger, pino } from 'pino';
+import type { Bus } from '../bus/index.js';
+
+export async function createLog(): Promise<Logger> {
+  const options = { base: undefined, level: process.env.COPPICE_LOG_LEVEL || 'info' };
+  if (!process.stderr.isTTY) return pino(options, pino.destination(2));
+  const { build } = await import('pino-pretty');
+  return pino(
+    options,
+    build({ destination: 2, sync: true, singleLine: true, translateTime: 'SYS:HH:MM:ss' }),
+  );
+}
+
+const LOGGED = ['session.>', 'turn.*.ended', 'approval.*.*', 'hooks.>', '*.degraded', '*.healed'];
+const FIELDS = ['topic', 'id', 'framework', 'model', 'pid', 'status', 'tool', 'cause'];
+
+export function logEvents(bus: Bus, log: Logger): void {
+  for (const pattern of LOGGED) {
+    bus.tap(pattern, (payload, { subject }) => {
+      const facts = Object.entries(payload as object).filter(
+        ([key, value]) => FIELDS.includes(key) && value !== null,
+      );
+      // The lines after a cause's first are a copy of a screen.
+      const shown = facts.map(([key, value]) => [key, key === 'cause' ? value?.split('\n', 1)[0] : value]);
+      log[subject.endsWith('.degraded') ? 'warn' : 'info'](Object.fromEntries(shown), subject);
+    });
+  }
+}

@@ -1,0 +1,50 @@
+/** The supervision tree. A part depends only on those before it, which is what `rest_for_one` relies on. */
+import { approvals } from '../actors/approvals.js';
+import { commandRunner } from '../actors/commands/runner.js';
+import { inbox } from '../actors/inbox.js';
+import type { Runtime } from '../actors/runtime.js';
+import { session } from '../actors/session/index.js';
+import { waker } from '../actors/waker.js';
+import { type HttpOptions, httpBridge } from '../bridges/http/index.js';
+import { approvalRoutes } from '../bridges/http/routes/approvals.js';
+import { systemRoutes } from '../bridges/http/routes/system.js';
+import { topicRoutes } from '../bridges/http/routes/topics.js';
+import type { Topic } from '../store/topics.js';
+import { type SupervisorSpec, supervisor } from '../supervisors/index.js';
+import type { Config } from './config.js';
+
+const BUDGET = { intensity: 5, period: 5000 };
+
+export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'routes'>): SupervisorSpec {
+  const routes = [...systemRoutes, ...topicRoutes, ...approvalRoutes];
+  return supervisor({
+    id: 'root',
+    strategy: 'rest_for_one',
+    ...BUDGET,
+    children: [
+      supervisor({
+        id: 'core',
+        ...BUDGET,
+        children: [inbox(runtime), commandRunner(runtime), approvals(runtime)],
+      }),
+      supervisor({ id: 'topics', strategy: 'dynamic' }),
+      supervisor({
+        id: 'sentinels',
+        ...BUDGET,
+        children: [waker(runtime, 'root/topics', (topic) => topicTree(runtime, topic))],
+      }),
+      supervisor({ id: 'bridges', ...BUDGET, children: [httpBridge(runtime, { ...http, routes })] }),
+    ],
+  });
+}
+
+/** Temporary, so that one topic's failures never spend a budget that others share. The waker brings it back. */
+function topicTree(runtime: Runtime<Config>, topic: Topic): SupervisorSpec {
+  return supervisor({
+    id: `topic:${topic.name.replace(/[%/]/g, encodeURIComponent)}`,
+    restart: 'temporary',
+    autoShutdown: 'any_significant',
+    ...BUDGET,
+    children: [session(runtime, topic)],
+  });
+}

@@ -1,0 +1,65 @@
+/** Calls the running daemon. It uses `node:http`, as loading `fetch` would double the time that a command takes. */
+import { once } from 'node:events';
+import { lstatSync } from 'node:fs';
+import { type IncomingMessage, request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { json } from 'node:stream/consumers';
+import { type DaemonAddress, findHome, readAddress } from '../app/home.js';
+import { Refusal } from '../policies/refusal.js';
+
+/** A link to the running demo's home, so that commands reach it with nothing set. */
+export const demoLink = (): string => join(tmpdir(), `coppice-demo-${process.getuid?.()}`);
+
+export function findDaemon(): DaemonAddress & { home: string } {
+  const isOurs = lstatSync(demoLink(), { throwIfNoEntry: false })?.uid === process.getuid?.();
+  for (const home of [findHome(), ...(isOurs && !process.env.COPPICE_HOME ? [demoLink()] : [])]) {
+    const address = readAddress(home);
+    if (address) return { ...address, home };
+  }
+  throw new Refusal(
+    'not_running',
+    `No daemon is running on ${findHome()}. Start one with \`coppice start\`.`,
+  );
+}
+
+export interface CallOptions {
+  body?: unknown;
+  headers?: Record<string, string>;
+}
+
+/** A POST if there is a body. The daemon's errors are thrown as refusals. */
+export async function call<Answer>(path: string, options: CallOptions = {}): Promise<Answer> {
+  return (await json(await open(path, options))) as Answer;
+}
+
+export interface BusEvent {
+  subject: string;
+  payload: unknown;
+  at: string;
+}
+
+export async function* followEvents(subject: string): AsyncGenerator<BusEvent> {
+  const response = await open(`/events?subject=${encodeURIComponent(subject)}`, {});
+  for await (const line of createInterface({ input: response })) {
+    if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+  }
+}
+
+async function open(path: string, { body, headers }: CallOptions): Promise<IncomingMessage> {
+  const { url, token } = findDaemon();
+  const sent = request(url, {
+    path,
+    agent: false,
+    method: body === undefined ? 'GET' : 'POST',
+    headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
+  }).end(JSON.stringify(body));
+  const [response] = (await once(sent, 'response').catch((error: NodeJS.ErrnoException) => {
+    throw new Refusal('connection_lost', `The daemon at ${url} did not answer (${error.code}).`);
+  })) as [IncomingMessage];
+  const status = response.statusCode ?? 500;
+  if (status < 400) return response;
+  const { error } = (await json(response)) as { error: { code: string; message: string } };
+  throw new Refusal(error.code, error.message, status);
+}

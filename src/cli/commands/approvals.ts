@@ -1,0 +1,46 @@
+import type { Command } from 'commander';
+import type { ApprovalView } from '../../actors/approvals.js';
+import { call } from '../client.js';
+import { JSON_FLAG, type JsonOption, show } from '../output.js';
+
+export function describeApproval({ id, topic, tool, reason, summary, questions }: ApprovalView): string {
+  const answers = questions?.map(() => ' "<answer>"').join('') ?? '';
+  return [
+    `${topic}, ${tool}: ${reason}`,
+    summary.replace(/^/gm, '    '),
+    `  coppice allow ${id}${answers}   or   coppice deny ${id}`,
+  ].join('\n');
+}
+
+export function approvalCommands(program: Command): void {
+  program
+    .command('approvals')
+    .description('list the tool calls, questions and plans that wait for a person')
+    .option(...JSON_FLAG)
+    .action(async (options: JsonOption) => {
+      const waiting = await call<ApprovalView[]>('/approvals');
+      show(waiting, options, () => waiting.map(describeApproval).join('\n\n') || 'Nothing is waiting.');
+    });
+
+  program
+    .command('allow')
+    .description('allow a waiting request, or answer a question')
+    .argument('<id>')
+    .argument('[answers...]', 'one for each part of a question')
+    .option(...JSON_FLAG)
+    .action((id: string, answers: string[], options: JsonOption) =>
+      answer(id, { decision: 'allow', answers: answers.length > 0 ? answers : undefined }, options),
+    );
+
+  program
+    .command('deny')
+    .description('deny a waiting request')
+    .argument('<id>')
+    .option(...JSON_FLAG)
+    .action((id: string, options: JsonOption) => answer(id, { decision: 'deny' }, options));
+}
+
+async function answer(id: string, body: object, options: JsonOption): Promise<void> {
+  const closed = await call<ApprovalView>(`/approvals/${encodeURIComponent(id)}`, { body });
+  show(closed, options, ({ topic, tool, status }) => `${tool} in ${topic}: ${status}.`);
+}

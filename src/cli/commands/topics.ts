@@ -1,0 +1,126 @@
+import { text as readText } from 'node:stream/consumers';
+import { setTimeout as pause } from 'node:timers/promises';
+import type { Command } from 'commander';
+import type { ApprovalView } from '../../actors/approvals.js';
+import type { SessionView } from '../../actors/session/session-list.js';
+import type { Turn } from '../../actors/turns.js';
+import { Refusal } from '../../policies/refusal.js';
+import type { AttachCommand } from '../../terminal/index.js';
+import { call, findDaemon } from '../client.js';
+import { JSON_FLAG, type JsonOption, print, show, warn } from '../output.js';
+import { describeApproval } from './approvals.js';
+
+interface SendOptions extends JsonOption {
+  wait: boolean;
+  framework?: string;
+  model?: string;
+}
+
+const RESTART_PATIENCE_MS = 60_000;
+
+const pathOf = (topic: string, rest: string): string => `/topics/${encodeURIComponent(topic)}/${rest}`;
+
+export function topicCommands(program: Command): void {
+  program
+    .command('send')
+    .description('send a message or a /command to a topic, and print the reply')
+    .argument('<topic>', 'any name; a new one starts a new conversation')
+    .argument('<text>', 'the message, or - to read it from stdin')
+    .option('--no-wait', "print the message's id once it is stored")
+    .option('--framework <name>', 'for this message alone')
+    .option('--model <name>', 'a tier or a model id, for this message alone')
+    .option(...JSON_FLAG)
+    // A message may start with a dash.
+    .allowUnknownOption()
+    .action(send);
+
+  program
+    .command('messages')
+    .description("list a topic's messages and replies")
+    .argument('<topic>')
+    .option(...JSON_FLAG)
+    .action(async (topic: string, options: JsonOption) => {
+      const describe = (turn: Turn): string =>
+        `> ${turn.text}\n${turn.reply ?? `[${turn.error?.message ?? turn.status}]`}`;
+      show(
+        await call<Turn[]>(pathOf(topic, 'messages')),
+        options,
+        (turns) => turns.map(describe).join('\n\n') || 'No messages.',
+      );
+    });
+
+  program
+    .command('attach')
+    .description("join a topic's live terminal; leave with Ctrl-b d")
+    .argument('<topic>')
+    .action(async (topic: string) => {
+      if (!process.stdin.isTTY) throw new Refusal('no_terminal', 'Run `coppice attach` in a terminal.');
+      const { command, args, cwd } = await call<AttachCommand>(pathOf(topic, 'attach'), { body: {} });
+      const { spawnSync } = await import('node:child_process');
+      // Our server is not the one that this terminal may already be in.
+      const env = { ...process.env, TMUX: undefined };
+      process.exitCode = spawnSync(command, args, { cwd, env, stdio: 'inherit' }).status ?? 1;
+    });
+}
+
+async function send(topic: string, argument: string, options: SendOptions): Promise<void> {
+  findDaemon();
+  const { wait, framework, model } = options;
+  const body = { text: argument === '-' ? await readText(process.stdin) : argument, framework, model };
+  const stopReporting = reportWaits(topic);
+  const turn = await sendAcrossRestarts(pathOf(topic, `messages?wait=${wait}`), body).finally(stopReporting);
+
+  if (turn.notice) warn(turn.notice);
+  if (options.json) print(JSON.stringify(turn));
+  else if (!wait) print(turn.id);
+  else if (turn.reply !== null) print(turn.reply);
+  if (wait && turn.status !== 'answered') {
+    warn(
+      turn.error
+        ? `coppice: the turn failed (${turn.error.code}): ${turn.error.message}`
+        : 'coppice: the turn was interrupted.',
+    );
+    process.exitCode = 1;
+  }
+}
+
+/** The key makes each further try the same message. */
+async function sendAcrossRestarts(path: string, body: object): Promise<Turn> {
+  const headers = { 'idempotency-key': `cli-${process.pid}-${Date.now()}-${Math.random()}` };
+  let lostAt = Date.now();
+  for (;;) {
+    const triedAt = Date.now();
+    try {
+      return await call<Turn>(path, { body, headers });
+    } catch (error) {
+      if (!['connection_lost', 'not_running'].includes((error as Refusal).code)) throw error;
+      if (Date.now() - triedAt > 1000) lostAt = Date.now();
+      if (Date.now() - lostAt > RESTART_PATIENCE_MS) throw error;
+      await pause(100);
+    }
+  }
+}
+
+/** Says once on stderr what a slow turn is waiting for. */
+function reportWaits(topic: string): () => void {
+  const said = new Set<string>();
+  const report = async (): Promise<string[]> => {
+    const [sessions, approvals] = await Promise.all([
+      call<SessionView[]>('/sessions'),
+      call<ApprovalView[]>('/approvals'),
+    ]);
+    return [
+      ...sessions.flatMap((session) =>
+        session.topic === topic && session.cause ? `Waiting: ${session.cause}` : [],
+      ),
+      ...approvals.filter((approval) => approval.topic === topic).map(describeApproval),
+    ];
+  };
+  const timer = setInterval(async () => {
+    for (const line of await report().catch(() => ['The daemon is away. Waiting for it to come back.'])) {
+      if (!said.has(line)) warn(line);
+      said.add(line);
+    }
+  }, 1000);
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+/** The `coppice` command. Whatever is heavy is imported only by the command that needs it. */
+import { Command } from 'commander';
+import { approvalCommands } from './commands/approvals.js';
+import { daemonCommands } from './commands/daemon.js';
+import { observeCommands } from './commands/observe.js';
+import { topicCommands } from './commands/topics.js';
+import { warn } from './output.js';
+
+const program = new Command('coppice')
+  .description('Keeps Claude Code and Codex sessions running, and lets you reach them.')
+  .showHelpAfterError('(add --help to see how it is used)');
+
+for (const register of [daemonCommands, topicCommands, approvalCommands, observeCommands]) register(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', () => process.exit());
+
+program.parseAsync().catch((error: Error) => {
+  warn(`coppice: ${error.message}`);
+  process.exit(1);
+});

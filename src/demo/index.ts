@@ -1,0 +1,35 @@
+/** A throw-away world for the demo: its own home, workspace and CLI settings, and a scripted model on loopback. */
+import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startModel } from './model/index.js';
+import { prepareSandbox } from './sandbox.js';
+import { demoScript } from './script.js';
+
+export interface Demo {
+  home: string;
+  /** All that the daemon needs to inherit. It leads to no real account. */
+  env: NodeJS.ProcessEnv;
+  remove(): Promise<void>;
+}
+
+export async function prepareDemo(): Promise<Demo> {
+  const root = await realpath(await mkdtemp(join(tmpdir(), 'coppice-')));
+  const [home, workspace, user] = ['home', 'workspace', 'user'].map((name) => join(root, name)) as [
+    string,
+    string,
+    string,
+  ];
+  for (const folder of [home, workspace, user]) await mkdir(folder);
+  const model = await startModel(demoScript);
+  const config = { ...(await prepareSandbox(user, model.url)), workspace, http: { port: 0 } };
+  await writeFile(join(home, 'config.json'), JSON.stringify(config, null, 2));
+  return {
+    home,
+    env: { HOME: user, PATH: process.env.PATH, LANG: process.env.LANG, COPPICE_HOME: home },
+    async remove() {
+      await model.close();
+      await rm(root, { recursive: true, force: true, maxRetries: 3 });
+    },
+  };
+}

@@ -1,0 +1,28 @@
+import type { Screen } from '../../terminal/index.js';
+import type { ScreenState } from '../framework.js';
+import { findInputBox, type KnownDialog, readDialog } from '../screens.js';
+
+const CONTINUE: ScreenState = { state: 'dialog', key: 'Enter' };
+
+const DIALOGS: KnownDialog[] = [
+  { heading: 'Choose the text style', answer: CONTINUE },
+  { heading: 'Security notes:', answer: CONTINUE },
+  { heading: 'Trust this folder?', answer: 'Yes, I trust this folder' },
+  // The key can only have come from the operator's config.
+  { heading: 'Detected a custom API key', answer: 'Yes' },
+  { heading: 'New MCP server found in this project', answer: 'Continue without' },
+  {
+    heading: 'Select login method',
+    answer: {
+      state: 'blocked',
+      outage: { kind: 'logged-out', cause: 'Claude Code is not logged in. Run `claude` once and sign in.' },
+    },
+  },
+];
+
+export function readScreen(screen: Screen): ScreenState {
+  const box = findInputBox(screen, '❯');
+  if (!box) return readDialog(screen, DIALOGS, '❯');
+  if (box.footer.some((line) => line.includes('esc to interrupt'))) return { state: 'busy' };
+  return { state: 'ready', draft: box.draft };
+}

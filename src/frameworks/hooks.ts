@@ -1,0 +1,90 @@
+/** The hook contract that the CLIs share: the same event names, fields and answers. */
+import { z } from 'zod';
+import type { ToolCall } from '../policies/permissions.js';
+import { hookCommand } from '../terminal/spool.js';
+import type { AgentEvent, ToolAnswer, ToolEvent } from './framework.js';
+
+/** A hook that asks waits out any stay of the daemon, rather than letting the agent flail without tools. */
+const ASK_TIMEOUT_SECONDS = 7 * 24 * 60 * 60;
+
+export type HookTable = Record<string, { hooks: Record<string, string | number>[] }[]>;
+
+export function hookTable(ownEvents: string[]): HookTable {
+  const tell = { type: 'command', command: hookCommand('tell') };
+  const ask = { type: 'command', command: hookCommand('ask'), timeout: ASK_TIMEOUT_SECONDS };
+  const told = ['SessionStart', 'UserPromptSubmit', 'Stop', 'PostCompact', ...ownEvents];
+  return {
+    ...Object.fromEntries(told.map((event) => [event, [{ hooks: [tell] }]])),
+    PreToolUse: [{ hooks: [{ ...ask, onFailure: 'block' }] }],
+    PermissionRequest: [{ hooks: [ask] }],
+  };
+}
+
+const text = z.string().catch('');
+
+export const hookPayload = z.object({
+  hook_event_name: z.string(),
+  session_id: text,
+  transcript_path: text,
+  cwd: text,
+  agent_id: text,
+  model: text,
+  source: text,
+  prompt: text,
+  prompt_id: text,
+  turn_id: text,
+  last_assistant_message: text,
+  error: text,
+  tool_name: text,
+  tool_input: z.record(z.string(), z.unknown()).catch({}),
+});
+export type HookPayload = z.infer<typeof hookPayload>;
+
+export function decodeSharedHook(
+  hook: HookPayload,
+  describe: (hook: HookPayload) => ToolCall,
+): AgentEvent | undefined {
+  const name = hook.hook_event_name;
+  if (name === 'PreToolUse' || name === 'PermissionRequest') {
+    const type = name === 'PreToolUse' ? 'tool' : 'permission';
+    return { type, call: describe(hook), input: hook.tool_input, bySubagent: hook.agent_id !== '' };
+  }
+  if (hook.agent_id) return undefined;
+  switch (name) {
+    case 'SessionStart':
+      return { type: 'opened', cleared: hook.source === 'clear', model: hook.model || undefined };
+    case 'UserPromptSubmit':
+      return {
+        type: 'prompted',
+        text: hook.prompt,
+        byAgent: false,
+        turn: hook.turn_id || hook.prompt_id,
+        conversation: hook.session_id,
+        transcript: hook.transcript_path,
+      };
+    case 'Stop':
+      return { type: 'replied', text: hook.last_assistant_message };
+    case 'PostCompact':
+      return { type: 'compacted' };
+    default:
+      return undefined;
+  }
+}
+
+/** `extra` goes with consent to a `permission` event. */
+export function encodeSharedAnswer(event: ToolEvent, answer: ToolAnswer, extra?: object): unknown {
+  if (answer.decision === 'defer') return undefined;
+  const reason = 'reason' in answer ? answer.reason : undefined;
+  if (event.type === 'tool') {
+    return {
+      hookSpecificOutput: {
+        hookEventName: 'PreToolUse',
+        permissionDecision: answer.decision,
+        permissionDecisionReason: reason,
+      },
+    };
+  }
+  const decision =
+    answer.decision === 'allow' ? { behavior: 'allow', ...extra } : { behavior: 'deny', message: reason };
+  return { hookSpecificOutput: { hookEventName: 'PermissionRequest', decision } };
+}
