@@ -4,7 +4,13 @@ import { statSync } from 'node:fs';
 
 // Each Debian package by a program that it brings. The compiler is for the native modules.
 const FOR_BUILD = { 'g++': 'g++', make: 'make', python3: 'python3' };
-const FOR_TESTS = { tmux: 'tmux', ps: 'procps', git: 'git' };
+const FOR_TESTS = {
+  tmux: 'tmux',
+  ps: 'procps',
+  git: 'git',
+  chromium: 'chromium',
+  'nats-server': 'nats-server',
+};
 
 function run(command, ...args) {
   const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };

@@ -32,6 +32,7 @@ export const incomingMessage = z.strictObject({
   text: messageText,
   /** A second message to the topic with the same key is the first one again. */
   key: z.string().min(1).max(255).optional(),
+  user: z.string().min(1).max(200).optional(),
   framework: frameworkName.optional(),
   model: z.string().min(1).max(200).optional(),
 });
@@ -88,26 +89,28 @@ function commit(runtime: Runtime, arrivals: Arrival[]): void {
 /** Writes one message, and returns what to do once that is committed. */
 function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => void {
   const { store, bus, installations } = runtime;
-  const { text, key = null, framework = null, model = null } = message;
+  const { text, key = null, user = null, framework = null, model = null } = message;
   try {
     if (model) installations.checkModel(framework ?? frameworkOf(runtime, message.topic), model);
   } catch (refusal) {
     return () => reject(refusal);
   }
 
-  const { id: topicId, name: topic } = store.topics.ensure(message.topic);
+  const { id: topicId, name: topic, autoRoute } = store.topics.ensure(message.topic);
   const earlier = key === null ? undefined : store.messages.withKey(topicId, key);
   if (earlier?.text === text.toWellFormed()) return () => resolve({ id: earlier.id, topicId });
   if (earlier)
     return () => reject(new Refusal('key_reused', 'That idempotency key was used for another text.', 409));
 
-  const kind = kindOf(text);
+  const written = kindOf(text);
+  const kind = written === 'prompt' && autoRoute && !framework && !model ? 'unrouted' : written;
   const id = store.messages.add({
     topicId,
     kind,
     origin: 'sender',
     text: text.toWellFormed(),
     key,
+    user,
     framework,
     model,
   });

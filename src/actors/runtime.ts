@@ -20,6 +20,8 @@ export interface Runtime<Settings = unknown> {
   terminal: Terminal;
   installations: Installations;
   seats: Seats;
+  /** The topics whose keyboard a person holds. Their sessions type nothing. */
+  takeovers: Set<number>;
   sessions: SessionList;
   health: Health;
 }

@@ -2,6 +2,9 @@
 import type { Message, MessageStatus } from '../store/messages.js';
 import type { Runtime } from './runtime.js';
 
+/** Where coppice tells its owner what concerns no one conversation. */
+export const SYSTEM_TOPIC = 'system';
+
 export interface Turn {
   id: string;
   topic: string;
@@ -24,6 +27,8 @@ export interface TurnEvent {
 
 declare module '../bus/index.js' {
   interface Subjects {
+    /** For the system topic. The notifier gathers these, and says them together. */
+    'notice.post': { text: string };
     'turn.*.queued': TurnEvent & { kind: Message['kind'] };
     'turn.*.started': TurnEvent & Pick<Turn, 'origin'>;
     'turn.*.ended': TurnEvent & Omit<Turn, 'text'>;
@@ -36,7 +41,9 @@ export type Outcome =
   | { status: 'failed'; errorCode: string; errorMessage: string };
 
 export function describeTurn(message: Message, topic: string): Turn {
-  const { id, origin, text, status, reply, errorCode, errorMessage, notice, createdAt, endedAt } = message;
+  const { id, origin, text, status, errorCode, errorMessage, notice, createdAt, endedAt } = message;
+  // A reply that is still being checked is nobody's to see yet.
+  const reply = endedAt === null ? null : message.reply;
   const error = errorCode === null ? null : { code: errorCode, message: errorMessage ?? '' };
   return { id, topic, origin, text, status, reply, error, notice, createdAt, endedAt };
 }
@@ -48,10 +55,22 @@ export function endTurn(
   outcome: Outcome,
   endedBy: string | null = null,
 ): void {
-  if (!store.messages.update(id, { ...outcome, endedBy, delivery: null, endedAt: Date.now() })) return;
+  if (!store.messages.update(id, { reply: null, ...outcome, endedBy, delivery: null, endedAt: Date.now() }))
+    return;
   const message = store.messages.get(id) as Message;
   const { text: _, ...turn } = describeTurn(message, store.topics.get(message.topicId).name);
   bus.publish(`turn.${message.topicId}.ended`, { ...turn, topicId: message.topicId });
+}
+
+/** Says something in a topic, where it reaches people as a reply does. With a `key`, it is said only once. */
+export function announce(runtime: Runtime, topic: string, text: string, key: string | null = null): void {
+  const { store } = runtime;
+  store.transaction(() => {
+    const topicId = store.topics.ensure(topic).id;
+    if (key !== null && store.messages.withKey(topicId, key)) return;
+    const id = store.messages.add({ topicId, kind: 'notice', origin: 'coppice', text: '', key });
+    endTurn(runtime, id, { status: 'answered', reply: text });
+  });
 }
 
 /** Resolves once the message has ended, however long that takes. */

@@ -68,7 +68,7 @@ export function waker(
       bus.subscribe('supervisor.child.exited', ({ path }) => stopped(path), within(scope));
       bus.subscribe(
         'turn.*.queued',
-        ({ topicId, kind }) => (kind === 'command' ? undefined : wake(topicId)),
+        ({ topicId, kind }) => (kind === 'prompt' || kind === 'cli-command' ? wake(topicId) : undefined),
         within(scope),
       );
       bus.serve(

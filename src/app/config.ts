@@ -10,10 +10,26 @@ import { isInside } from '../policies/permissions.js';
 import { Refusal } from '../policies/refusal.js';
 import { absolutePath, expandHome } from '../terminal/paths.js';
 import { readJsonc } from './jsonc.js';
+import { extrasSettings } from './parts/extras.js';
+import { guardsSettings } from './parts/guards.js';
+import { inspectorSettings } from './parts/inspector.js';
+import { operationsSettings } from './parts/operations.js';
+import { providersSettings } from './parts/providers.js';
+import { routingSettings } from './parts/routing.js';
+import { telegramSettings } from './parts/telegram.js';
+import { unattendedSettings } from './parts/unattended.js';
 
 const configShape = z.strictObject({
   ...sessionSettings.shape,
   ...httpSettings.shape,
+  ...operationsSettings.shape,
+  ...providersSettings.shape,
+  ...telegramSettings.shape,
+  ...routingSettings.shape,
+  ...guardsSettings.shape,
+  ...unattendedSettings.shape,
+  ...inspectorSettings.shape,
+  ...extrasSettings.shape,
 });
 
 export type Config = z.infer<typeof configShape>;
@@ -48,7 +64,10 @@ export function loadConfig(
     const variables = config.frameworkEnv[name] ?? {};
     for (const [key, value] of Object.entries(variables)) variables[key] = expandHome(value);
   }
-  checkWorkspace(config.workspace, home);
+  for (const [name, path] of Object.entries(config.workspaces))
+    config.workspaces[name] = absolutePath(cwd, path);
+  for (const workspace of [config.workspace, ...Object.values(config.workspaces)])
+    checkWorkspace(workspace, home);
   if (isInside(home, config.files))
     throw refuse("files: it must lie outside coppice's home, which agents cannot read.");
   return config;

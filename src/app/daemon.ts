@@ -1,13 +1,7 @@
 /** One daemon on one home: takes the lock, opens the store, runs the tree, and undoes it all in reverse. */
 import { chmodSync, mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { watchHealth } from '../actors/health.js';
-import type { Runtime } from '../actors/runtime.js';
-import { Seats } from '../actors/session/seats.js';
-import { watchSessions } from '../actors/session/session-list.js';
 import { reportSupervision } from '../actors/supervision.js';
-import { Bus } from '../bus/index.js';
-import { Installations } from '../frameworks/installations.js';
 import { Refusal } from '../policies/refusal.js';
 import { openDatabase } from '../store/database.js';
 import { Store } from '../store/index.js';
@@ -17,7 +11,7 @@ import { createTerminal } from '../terminal/index.js';
 import { type Config, loadConfig } from './config.js';
 import { addressFile, writeAddress } from './home.js';
 import { lockHome } from './lock.js';
-import { createLog, logEvents } from './log.js';
+import { createRuntime } from './runtime.js';
 import { rootTree } from './tree.js';
 
 export interface Daemon {
@@ -37,7 +31,7 @@ export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process
   const unlock = lockHome(home);
   rmSync(addressFile(home), { force: true });
 
-  const runtime = await createRuntime(home, config, env);
+  const runtime = await createRuntime(home, config, env, new Store(openDatabase(join(home, 'coppice.db'))));
   const { bus, store, log, terminal } = runtime;
   const token = new Secrets(store.db).ensure('http');
   let url = '';
@@ -73,28 +67,6 @@ export async function endAgents(home: string): Promise<void> {
   const unlock = lockHome(home);
   await (await createTerminal({ home })).closeAll();
   unlock();
-}
-
-async function createRuntime(home: string, config: Config, env: NodeJS.ProcessEnv): Promise<Runtime<Config>> {
-  const log = await createLog();
-  // Payloads pass by reference and the bridges bound what comes in, so the bus needs no limit of its own.
-  const bus = new Bus({
-    maxPayload: Number.POSITIVE_INFINITY,
-    onError: (err, subject) => log.error({ err, subject }, 'a subscriber failed'),
-  });
-  logEvents(bus, log);
-  return {
-    config,
-    home,
-    bus,
-    log,
-    store: new Store(openDatabase(join(home, 'coppice.db'))),
-    terminal: await createTerminal({ home, kind: config.terminal }),
-    installations: new Installations(config, env),
-    seats: new Seats(config.maxSessions),
-    sessions: watchSessions(bus),
-    health: watchHealth(bus),
-  };
 }
 
 function refusalBehind(error: unknown): Refusal | undefined {

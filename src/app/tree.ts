@@ -12,11 +12,37 @@ import { topicRoutes } from '../bridges/http/routes/topics.js';
 import type { Topic } from '../store/topics.js';
 import { type SupervisorSpec, supervisor } from '../supervisors/index.js';
 import type { Config } from './config.js';
+import { extrasPart } from './parts/extras.js';
+import { guardsPart } from './parts/guards.js';
+import { inspectorPart } from './parts/inspector.js';
+import { operationsPart } from './parts/operations.js';
+import type { Contribution } from './parts/part.js';
+import { providersPart } from './parts/providers.js';
+import { routingPart } from './parts/routing.js';
+import { telegramPart } from './parts/telegram.js';
+import { unattendedPart } from './parts/unattended.js';
 
 const BUDGET = { intensity: 5, period: 5000 };
 
 export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'routes'>): SupervisorSpec {
-  const routes = [...systemRoutes, ...topicRoutes, ...approvalRoutes];
+  const parts = [
+    operationsPart,
+    providersPart,
+    telegramPart,
+    routingPart,
+    guardsPart,
+    unattendedPart,
+    inspectorPart,
+    extrasPart,
+  ].map((part) => part(runtime));
+  const under = (place: 'core' | 'providers' | 'sentinels' | 'bridges') =>
+    parts.flatMap((part) => part[place] ?? []);
+  const routes = [
+    ...systemRoutes,
+    ...topicRoutes,
+    ...approvalRoutes,
+    ...parts.flatMap((part) => part.routes ?? []),
+  ];
   return supervisor({
     id: 'root',
     strategy: 'rest_for_one',
@@ -25,26 +51,34 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
       supervisor({
         id: 'core',
         ...BUDGET,
-        children: [inbox(runtime), commandRunner(runtime), approvals(runtime)],
+        children: [inbox(runtime), commandRunner(runtime), approvals(runtime), ...under('core')],
       }),
+      supervisor({ id: 'providers', ...BUDGET, children: under('providers') }),
       supervisor({ id: 'topics', strategy: 'dynamic' }),
       supervisor({
         id: 'sentinels',
         ...BUDGET,
-        children: [waker(runtime, 'root/topics', (topic) => topicTree(runtime, topic))],
+        children: [
+          waker(runtime, 'root/topics', (topic) => topicTree(runtime, topic, parts)),
+          ...under('sentinels'),
+        ],
       }),
-      supervisor({ id: 'bridges', ...BUDGET, children: [httpBridge(runtime, { ...http, routes })] }),
+      supervisor({
+        id: 'bridges',
+        ...BUDGET,
+        children: [httpBridge(runtime, { ...http, routes }), ...under('bridges')],
+      }),
     ],
   });
 }
 
 /** Temporary, so that one topic's failures never spend a budget that others share. The waker brings it back. */
-function topicTree(runtime: Runtime<Config>, topic: Topic): SupervisorSpec {
+function topicTree(runtime: Runtime<Config>, topic: Topic, parts: Contribution[]): SupervisorSpec {
   return supervisor({
     id: `topic:${topic.name.replace(/[%/]/g, encodeURIComponent)}`,
     restart: 'temporary',
     autoShutdown: 'any_significant',
     ...BUDGET,
-    children: [session(runtime, topic)],
+    children: [session(runtime, topic), ...parts.flatMap((part) => part.topic?.(topic) ?? [])],
   });
 }

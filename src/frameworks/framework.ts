@@ -42,6 +42,8 @@ export interface ApiFailure {
 /** `tool` comes before the CLI has judged a call; `permission` when it wants consent for one. */
 export interface ToolEvent {
   type: 'tool' | 'permission';
+  /** The CLI's id for the call. A `permission` event has none. */
+  id: string;
   call: ToolCall;
   /** The call's input as the CLI gave it. */
   input: Record<string, unknown>;
@@ -63,6 +65,7 @@ export type AgentEvent =
   | { type: 'failed'; failure: ApiFailure }
   | { type: 'interrupted'; turn: string }
   | { type: 'compacted' }
+  | { type: 'tool_ended'; id: string }
   | ToolEvent;
 
 export type ToolAnswer =

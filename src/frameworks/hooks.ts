@@ -12,7 +12,7 @@ export type HookTable = Record<string, { hooks: Record<string, string | number>[
 export function hookTable(ownEvents: string[]): HookTable {
   const tell = { type: 'command', command: hookCommand('tell') };
   const ask = { type: 'command', command: hookCommand('ask'), timeout: ASK_TIMEOUT_SECONDS };
-  const told = ['SessionStart', 'UserPromptSubmit', 'Stop', 'PostCompact', ...ownEvents];
+  const told = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'PostCompact', ...ownEvents];
   return {
     ...Object.fromEntries(told.map((event) => [event, [{ hooks: [tell] }]])),
     PreToolUse: [{ hooks: [{ ...ask, onFailure: 'block' }] }],
@@ -36,6 +36,7 @@ export const hookPayload = z.object({
   last_assistant_message: text,
   error: text,
   tool_name: text,
+  tool_use_id: text,
   tool_input: z.record(z.string(), z.unknown()).catch({}),
 });
 export type HookPayload = z.infer<typeof hookPayload>;
@@ -47,8 +48,15 @@ export function decodeSharedHook(
   const name = hook.hook_event_name;
   if (name === 'PreToolUse' || name === 'PermissionRequest') {
     const type = name === 'PreToolUse' ? 'tool' : 'permission';
-    return { type, call: describe(hook), input: hook.tool_input, bySubagent: hook.agent_id !== '' };
+    return {
+      type,
+      id: hook.tool_use_id,
+      call: describe(hook),
+      input: hook.tool_input,
+      bySubagent: hook.agent_id !== '',
+    };
   }
+  if (name.startsWith('PostToolUse')) return { type: 'tool_ended', id: hook.tool_use_id };
   if (hook.agent_id) return undefined;
   switch (name) {
     case 'SessionStart':

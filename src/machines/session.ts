@@ -14,7 +14,7 @@ export type Phase =
   'starting' | 'idle' | 'busy' | 'waiting' | 'degraded' | 'rerouting' | 'hibernating' | 'asleep';
 
 /** What the store says is due. */
-export type Step = 'interrupt' | 'approval' | 'turn' | 'reroute' | 'type' | 'rest';
+export type Step = 'interrupt' | 'approval' | 'turn' | 'review' | 'reroute' | 'type' | 'rest';
 
 /** Why a pane is closed, in words for its agent. A `death` counts against the message that it had. */
 export interface Closing {
@@ -74,6 +74,8 @@ const session = setup({
     watchTurn: watcher(),
     watchApprovals: watcher(),
     pressEscape: task(),
+    /** Ends the turn with its reply, or queues it again with what a check has to say. */
+    reviewReply: task(),
     closeQuietTurn: task(),
     offerSeat: watcher(),
     /** Ends the pane and what it started, and puts an unfinished message back in the queue. */
@@ -233,6 +235,7 @@ export const sessionMachine = session.createMachine({
             { guard: isDue('interrupt'), target: 'busy.interrupting' },
             { guard: isDue('approval'), target: 'busy.waiting' },
             { guard: isDue('turn'), target: 'busy.working' },
+            { guard: isDue('review'), target: 'reviewing' },
             { guard: isDue('reroute'), target: '#rerouting' },
             { guard: isDue('type'), target: 'delivering' },
             { target: 'idle' },
@@ -247,6 +250,11 @@ export const sessionMachine = session.createMachine({
             'turn.changed': 'deciding',
             'session.hibernate': '#hibernating',
           },
+        },
+        reviewing: {
+          entry: enter('busy'),
+          invoke: { src: 'reviewReply', onDone: 'deciding' },
+          on: { 'turn.changed': 'deciding' },
         },
         delivering: {
           entry: [enter('busy'), assign({ nudges: 0 })],

@@ -8,10 +8,15 @@ export interface Message {
   seq: number;
   id: string;
   topicId: number;
-  /** A `command` is answered by coppice. A `cli-command` is typed into the CLI as it is. */
-  kind: 'prompt' | 'command' | 'cli-command';
-  /** `sender` came through a bridge; the others began in the pane. */
-  origin: 'sender' | 'terminal' | 'agent';
+  /**
+   * A `command` is answered by coppice, and a `cli-command` is typed into the CLI as it is. An `unrouted` message
+   * holds up its queue until it is made a `prompt`. A `notice` is coppice's own word, and is born ended.
+   */
+  kind: 'prompt' | 'command' | 'cli-command' | 'unrouted' | 'notice';
+  /** `sender` came through a bridge; `terminal` and `agent` began in the pane. */
+  origin: 'sender' | 'terminal' | 'agent' | 'coppice';
+  /** Who sent it, as its bridge names them. */
+  user: string | null;
   /** The sender's idempotency key, or the hook call that began the turn. */
   key: string | null;
   /** What the sender asked for, for this message alone. */
@@ -19,11 +24,16 @@ export interface Message {
   model: string | null;
   status: MessageStatus;
   /** How far a running message has come. `joined` was received while another turn ran. */
-  delivery: 'typed' | 'received' | 'joined' | null;
+  delivery: 'typed' | 'received' | 'joined' | 'replied' | null;
   sends: number;
   /** How many times the agent died while it had this message. */
   deaths: number;
-  stopAsked: 0 | 1;
+  /** The turn is to be interrupted, and then either ended or taken up again. */
+  stopAsked: 'end' | 'resume' | null;
+  /** What to tell the agent about a reply that a check sent back. */
+  followUp: string | null;
+  /** The ids of the checks that have sent it back, with spaces between. */
+  sentBackBy: string;
   /** The CLI's own id for the turn. */
   turn: string | null;
   /** Why the agent, which had this message, stopped before it answered. */
@@ -41,9 +51,18 @@ export interface Message {
 }
 
 export type NewMessage = Pick<Message, 'topicId' | 'kind' | 'origin' | 'text'> &
-  Partial<Pick<Message, 'key' | 'framework' | 'model' | 'status' | 'delivery' | 'turn'>>;
+  Partial<Pick<Message, 'key' | 'user' | 'framework' | 'model' | 'status' | 'delivery' | 'turn'>>;
 
-const DEFAULTS = { key: null, framework: null, model: null, status: 'queued', delivery: null, turn: null };
+const DEFAULTS = {
+  key: null,
+  user: null,
+  framework: null,
+  model: null,
+  status: 'queued',
+  delivery: null,
+  turn: null,
+};
+const FOR_AGENT = "kind IN ('prompt', 'cli-command')";
 const OPEN = 'messages INDEXED BY openMessages WHERE endedAt IS NULL';
 
 export class Messages extends Repository<Message> {
@@ -52,8 +71,8 @@ export class Messages extends Repository<Message> {
     const createdAt = Date.now();
     const id = createdAt.toString(36) + randomUUID().slice(-10);
     this.sql(
-      `INSERT INTO messages (id, topicId, kind, origin, key, framework, model, status, delivery, turn, createdAt, text)
-       VALUES (@id, @topicId, @kind, @origin, @key, @framework, @model, @status, @delivery, @turn, @createdAt, @text)`,
+      `INSERT INTO messages (id, topicId, kind, origin, key, user, framework, model, status, delivery, turn, createdAt, text)
+       VALUES (@id, @topicId, @kind, @origin, @key, @user, @framework, @model, @status, @delivery, @turn, @createdAt, @text)`,
     ).run({ ...DEFAULTS, ...message, id, createdAt });
     return id;
   }
@@ -85,27 +104,33 @@ export class Messages extends Repository<Message> {
 
   /** The oldest message that waits for the agent. */
   nextQueued(topicId: number): Message | undefined {
-    return this.sql(
+    const next = this.sql(
       `SELECT * FROM ${OPEN} AND topicId = ? AND status = 'queued' AND kind != 'command' ORDER BY seq LIMIT 1`,
     ).get(topicId);
+    return next?.kind === 'unrouted' ? undefined : next;
   }
 
   /** How many messages the agent has yet to finish. */
   countOpen(topicId: number): number {
-    const statement = this.sql<number>(`SELECT count(*) FROM ${OPEN} AND topicId = ? AND kind != 'command'`);
+    const statement = this.sql<number>(`SELECT count(*) FROM ${OPEN} AND topicId = ? AND ${FOR_AGENT}`);
     return statement.pluck().get(topicId) ?? 0;
   }
 
   topicsWithWork(): number[] {
-    return this.sql<number>(`SELECT DISTINCT topicId FROM ${OPEN} AND kind != 'command'`).pluck().all();
+    return this.sql<number>(`SELECT DISTINCT topicId FROM ${OPEN} AND ${FOR_AGENT}`).pluck().all();
   }
 
-  openCommands(): Message[] {
-    return this.sql(`SELECT * FROM ${OPEN} AND kind = 'command' ORDER BY seq`).all();
+  /** Of every topic, oldest first. */
+  openOfKind(kind: Message['kind']): Message[] {
+    return this.sql(`SELECT * FROM ${OPEN} AND kind = ? ORDER BY seq`).all(kind);
   }
 
-  latest(topicId: number): Message | undefined {
-    return this.sql('SELECT * FROM messages WHERE topicId = ? ORDER BY seq DESC LIMIT 1').get(topicId);
+  /** The newest message that a sender meant for the agent, or that changed where it runs. */
+  lastPlaced(topicId: number): Message | undefined {
+    return this.sql(
+      `SELECT * FROM messages INDEXED BY messagesOfTopic WHERE topicId = ? AND origin = 'sender'
+       AND (kind = 'prompt' OR (kind = 'command' AND text LIKE '%/route %')) ORDER BY seq DESC LIMIT 1`,
+    ).get(topicId);
   }
 
   /** The newest ended prompts after `afterSeq`, oldest first. */

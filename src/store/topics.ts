@@ -1,4 +1,5 @@
 import type { FrameworkName } from '../frameworks/index.js';
+import type { PermissionMode } from '../policies/permissions.js';
 import { Repository } from './repository.js';
 
 export interface Topic {
@@ -6,8 +7,17 @@ export interface Topic {
   name: string;
   /** The choice made with `/route`. */
   framework: FrameworkName | null;
+  /** Where these three are null, the config decides. */
+  model: string | null;
+  workspace: string | null;
+  permissions: PermissionMode | null;
+  /** Each prompt waits for a framework and model to be chosen for it. */
+  autoRoute: 0 | 1;
   /** Messages up to this `seq` were cleared, and are no part of the topic's memory. */
   memoryAfter: number;
+  /** Of the messages after `memoryAfter`, up to the `seq` in `summaryThrough`. */
+  summary: string | null;
+  summaryThrough: number;
 }
 
 export class Topics extends Repository<Topic> {

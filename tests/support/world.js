@@ -74,7 +74,13 @@ export class World {
   }
 
   configure(config) {
-    this.config = { ...this.sandbox, http: { port: 0 }, ...config };
+    this.config = {
+      ...this.sandbox,
+      http: { port: 0 },
+      pool: { size: 0 },
+      canaries: { intervalMinutes: 0 },
+      ...config,
+    };
     writeFileSync(join(this.home, 'config.json'), JSON.stringify(this.config));
   }
 

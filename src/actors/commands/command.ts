@@ -5,6 +5,8 @@ export interface Command {
   /** How its argument is written. With none, the word followed by more is text for the agent. */
   argument?: string;
   summary: string;
+  /** Its reply is not for a group's eyes, so a chat bridge takes it only in a private chat. */
+  isPrivate?: boolean;
   /** Returns the reply, or throws a `Refusal`. It runs again if the daemon dies before that is recorded. */
   run(runtime: Runtime, topic: Topic, argument: string): string | Promise<string>;
 }

@@ -19,7 +19,7 @@ export const route: Command = {
         `There is no framework ${JSON.stringify(argument)}. Use ${choices}.`,
       );
     }
-    runtime.store.topics.update(topic.id, { framework });
+    runtime.store.topics.update(topic.id, { framework, ...(framework !== current && { model: null }) });
     if (framework === current) return `This topic already uses ${current}.`;
     runtime.bus.publish(`topic.${topic.id}.changed`, { topic: topic.name });
     return `This topic now uses ${framework}. The conversation carries on there.`;

@@ -23,7 +23,7 @@ export function commandRunner(runtime: Runtime): WorkerSpec {
         },
         within(scope),
       );
-      store.messages.openCommands().forEach(answer);
+      store.messages.openOfKind('command').forEach(answer);
     },
   };
 }

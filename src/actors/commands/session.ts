@@ -14,7 +14,7 @@ export const interrupt: Command = {
     const next = running.length === 0 ? messages.nextQueued(topic.id) : undefined;
     if (running.length === 0 && !next) return 'Nothing is running.';
 
-    for (const { id } of running) messages.update(id, { stopAsked: 1 });
+    for (const { id } of running) messages.update(id, { stopAsked: 'end' });
     if (next) endTurn(runtime, next.id, { status: 'interrupted' });
     runtime.bus.publish(`topic.${topic.id}.changed`, { topic: topic.name });
     return 'Interrupting the turn.';

@@ -1,9 +1,13 @@
 /** Every command, the same in any channel. Any other `/word` is text for the agent. */
 import { parseCommandLine } from '../../policies/command-line.js';
 import type { Message } from '../../store/messages.js';
+import { chatCommands } from './chat.js';
 import type { Command } from './command.js';
+import { extrasCommands } from './extras.js';
+import { noticesCommands } from './notices.js';
 import { route } from './route.js';
 import { interrupt, restart, sessions, status } from './session.js';
+import { usageCommands } from './usage.js';
 
 type Usage = Omit<Command, 'run'>;
 
@@ -22,11 +26,27 @@ const help: Command = {
 };
 
 export const COMMANDS = new Map<string, Command>(
-  Object.entries({ route, interrupt, restart, status, sessions, help }),
+  Object.entries({
+    route,
+    interrupt,
+    restart,
+    status,
+    sessions,
+    ...usageCommands,
+    ...chatCommands,
+    ...noticesCommands,
+    ...extrasCommands,
+    help,
+  }),
 );
 
 export function listCommands(): (Usage & { name: string })[] {
-  return [...COMMANDS, ...CLI_COMMANDS].map(([name, { argument, summary }]) => ({ name, argument, summary }));
+  return [...COMMANDS, ...CLI_COMMANDS].map(([name, { argument, summary, isPrivate }]) => ({
+    name,
+    argument,
+    summary,
+    isPrivate,
+  }));
 }
 
 export function kindOf(text: string): Message['kind'] {

@@ -6,6 +6,7 @@
  * until its signal aborts if the pane has gone, since the pane's watcher is what reports that.
  */
 import { setTimeout as pause } from 'node:timers/promises';
+import { type Menu, readMenu } from '../../frameworks/menus.js';
 import { OutageError } from '../../policies/outage.js';
 import { SubmitRefusedError } from '../../terminal/index.js';
 import type { AgentPane, Sight } from './agent-pane.js';
@@ -106,6 +107,8 @@ export interface Typing {
   onClearing?(draft: string): void;
   /** Called while a person at the terminal is writing in the box. */
   onHeld?(): void;
+  /** Whether a person has taken the keyboard over. */
+  isHeld?(): boolean;
 }
 
 export async function typeText(pane: AgentPane, typing: Typing, signal: AbortSignal): Promise<void> {
@@ -113,7 +116,9 @@ export async function typeText(pane: AgentPane, typing: Typing, signal: AbortSig
 
   for await (const look of looks(pane, signal, 2)) {
     const { typed, scrolling, attached } = look.screen;
-    if (scrolling) {
+    if (typing.isHeld?.()) {
+      typing.onHeld?.();
+    } else if (scrolling) {
       await pane.terminal.leaveScrollback(pane.id);
     } else if (look.state !== 'ready') {
       refuseIfStuck(pane, look);
@@ -142,6 +147,33 @@ async function submit({ terminal, id }: AgentPane, text: string, key: string): P
     if (error instanceof SubmitRefusedError && error.reason !== 'unsafe-text') return false;
     throw error;
   }
+}
+
+export interface Choice {
+  /** The menu as the person saw it. */
+  menu: Pick<Menu, 'question' | 'options'>;
+  option: number;
+}
+
+/** Chooses an option for a person. False if the screen no longer shows the menu that they saw. */
+export async function chooseOption(
+  pane: AgentPane,
+  { menu, option }: Choice,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const press = presser(pane);
+  let isChosen = false;
+  for await (const look of looks(pane, signal, 20)) {
+    const shown = look.state === 'ready' || look.state === 'busy' ? undefined : readMenu(look.screen);
+    if (shown?.question !== menu.question || shown.options.join('\n') !== menu.options.join('\n'))
+      return isChosen;
+    // One Enter only: the same menu again may be a second request.
+    if (isChosen) return true;
+    isChosen = shown.selected === option;
+    if (isChosen) await pane.terminal.press(pane.id, 'Enter');
+    else await press(shown.selected < option ? 'Down' : 'Up', look.text);
+  }
+  return isChosen;
 }
 
 /** Waits until the CLI has shown an idle input box for a while, for commands whose end fires no hook. */

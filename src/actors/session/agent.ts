@@ -8,12 +8,21 @@ import type { Scope } from '../../supervisors/index.js';
 import type { PaneExit } from '../../terminal/index.js';
 import { closeApproval } from '../approvals.js';
 import { AgentPane } from '../pane/agent-pane.js';
-import { awaitCalm, awaitPrompt, emptyBox, type Typing, typeText } from '../pane/keyboard.js';
+import {
+  awaitCalm,
+  awaitPrompt,
+  type Choice,
+  chooseOption,
+  emptyBox,
+  type Typing,
+  typeText,
+} from '../pane/keyboard.js';
 import type { Runtime } from '../runtime.js';
 import { HookListener, type Report } from './hook-listener.js';
 import { launchAgent } from './launch.js';
 import { isSamePlacement, wantedPlacement } from './placement.js';
 import { composePrompt } from './prompt.js';
+import { reviewReply } from './review.js';
 import { TurnLog } from './turn-log.js';
 
 /** A hook that its CLI has killed says nothing, so a held one is checked this often. */
@@ -38,6 +47,7 @@ export class Agent {
     if (current?.stopAsked) return 'interrupt';
     if (store.approvals.open(this.topicId).length > 0) return 'approval';
     if (current) return 'turn';
+    if (this.#turns.underReview()) return 'review';
     if (this.#turns.sent()) return 'type';
     if (!isSamePlacement(this.#session, wantedPlacement(this.runtime, this.topicId))) return 'reroute';
     return store.messages.nextQueued(this.topicId) ? 'type' : 'rest';
@@ -92,6 +102,7 @@ export class Agent {
     const typing: Typing = {
       text,
       key: `${message.id}-${sends}`,
+      isHeld: () => this.runtime.takeovers.has(this.topicId),
       onHeld: () => this.report({ type: 'keyboard.held' }),
       onClearing: (draft) => notify(`This unsent draft was cleared from the terminal: ${draft}`),
       onTyping: () => messages.update(message.id, { status: 'running', delivery: 'typed', sends }),
@@ -122,6 +133,19 @@ export class Agent {
     };
     const env = this.runtime.installations.environment(framework);
     frameworks[framework].watchTurn({ env, pid, turn, transcript }, this.scope.guard(onSign), signal);
+  }
+
+  async review(signal: AbortSignal): Promise<void> {
+    await reviewReply(this.runtime, this.#turns.underReview() as Message, signal);
+  }
+
+  unstick(reason: string): void {
+    this.#turns.unstick(reason);
+  }
+
+  async choose(choice: Choice): Promise<boolean> {
+    const isFree = this.#listener && !this.runtime.takeovers.has(this.topicId);
+    return isFree ? chooseOption(this.#hooks.pane, choice, this.scope.signal) : false;
   }
 
   watchApprovals(signal: AbortSignal): void {

@@ -8,6 +8,13 @@ import type { Runtime } from '../runtime.js';
 import { ToolGate } from './tool-gate.js';
 import type { TurnLog } from './turn-log.js';
 
+declare module '../../bus/index.js' {
+  interface Subjects {
+    /** Each thing that an agent's hooks report. The last word is the event's type, such as `tool` or `compacted`. */
+    'agent.*.*': { topicId: number; callId?: string; tool?: string; kind?: string; summary?: string };
+  }
+}
+
 export type Report = SessionEvent | { type: 'model.resolved' };
 
 const CHANGED: Report = { type: 'turn.changed' };
@@ -35,6 +42,7 @@ export class HookListener {
     const reports: Report[] = [];
     for (const call of this.spool.take()) {
       const event = this.pane.framework.decodeHook(call.payload);
+      if (event) this.#publish(event);
       if (event?.type === 'tool' || event?.type === 'permission') {
         reports.push(ANSWERED, ...(this.gate.take(call, event) ? [CHANGED] : []));
       } else if (event) {
@@ -45,6 +53,19 @@ export class HookListener {
       }
     }
     return [...new Set(reports)];
+  }
+
+  #publish(event: AgentEvent): void {
+    const { topicId } = this.session;
+    const tool =
+      'call' in event
+        ? { tool: event.call.tool, kind: event.call.kind, summary: event.call.summary.slice(0, 200) }
+        : {};
+    this.runtime.bus.publish(`agent.${topicId}.${event.type}`, {
+      topicId,
+      ...('id' in event && { callId: event.id }),
+      ...tool,
+    });
   }
 
   #record(event: AgentEvent, { id }: HookCall): Report[] {

@@ -1,9 +1,11 @@
 /** Binds the session machine to one topic: its effects, the subjects that wake it, and those that it publishes. */
 import { assign, fromPromise } from 'xstate';
+import type { Call } from '../../bus/index.js';
 import { sessionMachine } from '../../machines/session.js';
 import type { Topic } from '../../store/topics.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { bind, whileActive, within } from '../binding.js';
+import type { Choice } from '../pane/keyboard.js';
 import type { Runtime } from '../runtime.js';
 import { Agent } from './agent.js';
 import type { Report } from './hook-listener.js';
@@ -15,6 +17,10 @@ declare module '../../bus/index.js' {
     /** Something in the store that bears on the topic's session is not as it was. */
     'topic.*.changed': { topic: string };
     'topic.*.restart': { topic: string };
+    /** Interrupts the turn, and has the agent carry on. `reason` completes "You were cut off (…)". */
+    'topic.*.unstick': { topic: string; reason: string };
+    /** A person's answer to a menu on the screen. False if that menu is no longer there. */
+    'topic.*.choose': Call<Choice, boolean>;
   }
 }
 
@@ -42,6 +48,7 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
           watchTurn: whileActive((signal) => agent.watchTurn(signal)),
           watchApprovals: whileActive((signal) => agent.watchApprovals(signal)),
           pressEscape: fromPromise(() => agent.pressEscape()),
+          reviewReply: fromPromise(({ signal }) => agent.review(signal)),
           closeQuietTurn: fromPromise(({ signal }) => agent.closeQuietTurn(signal)),
           offerSeat: whileActive((signal) =>
             seats.offer(topic.id, () => report({ type: 'session.hibernate' }), signal),
@@ -77,6 +84,15 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
       const actor = bind(scope, bus, machine, { prefix: `session.${topic.id}`, about: describe });
 
       const options = within(scope);
+      bus.serve(`topic.${topic.id}.choose`, (choice) => agent.choose(choice), options);
+      bus.subscribe(
+        `topic.${topic.id}.unstick`,
+        ({ reason }) => {
+          agent.unstick(reason);
+          report({ type: 'turn.changed' });
+        },
+        options,
+      );
       bus.subscribe(
         `turn.${topic.id}.queued`,
         ({ kind }) => {

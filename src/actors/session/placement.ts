@@ -9,15 +9,18 @@ export function frameworkOf({ store, config }: Runtime, topic: string): Framewor
   return store.topics.named(topic)?.framework ?? configured ?? config.framework;
 }
 
-/** A message's own choice holds until another message comes, so that a run of them needs one launch. */
+/** A message's own choice holds until the next prompt or `/route`, so that a run of them needs one launch. */
 export function wantedPlacement(runtime: Runtime, topicId: number): Placement {
   const { store, config } = runtime;
-  const message = store.messages.nextQueued(topicId) ?? store.messages.latest(topicId);
+  const topic = store.topics.get(topicId);
+  const next = store.messages.nextQueued(topicId);
+  const message = next?.kind === 'prompt' ? next : store.messages.lastPlaced(topicId);
+  const framework = frameworkOf(runtime, topic.name);
   return {
-    framework: message?.framework ?? frameworkOf(runtime, store.topics.get(topicId).name),
-    askedModel: message?.model ?? null,
-    workspace: config.workspace,
-    permissions: config.permissions,
+    framework: message?.framework ?? framework,
+    askedModel: message?.model ?? ((message?.framework ?? framework) === framework ? topic.model : null),
+    workspace: topic.workspace ?? config.workspace,
+    permissions: topic.permissions ?? config.permissions,
   };
 }
 

@@ -33,20 +33,24 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
     );
   }
   const tag = tagOf(message.id);
+  const followUp = message.followUp && `${tag} ${cleanInput(framework, message.followUp)}`;
+  if (session.history === null && followUp) return followUp;
   if (session.history === null && message.cutOff === null)
     return `${tag} ${await body(runtime, framework, message)}`;
 
   // A kill can fall between a hook and the CLI's own write, so only the transcript shows what the agent knows.
   const isNew = session.history === 'none' || session.history === 'lost';
   const recall: Recall = isNew ? new Map() : await readRecall(framework, session.transcript);
-  if (recall.has(tag)) return `${tag} ${carryOnText(message.cutOff ?? 'your process ended')}`;
+  if (recall.has(tag))
+    return followUp ?? `${tag} ${cleanInput(framework, carryOnText(message.cutOff ?? 'your process ended'))}`;
 
-  const { memoryAfter } = runtime.store.topics.get(message.topicId);
+  const { memoryAfter, summary } = runtime.store.topics.get(message.topicId);
   const turns = runtime.store.messages.recentTurns(message.topicId, memoryAfter, MEMORY_MESSAGES);
   const lastRecalled = turns.findLastIndex(({ id, status }) =>
     status === 'answered' ? recall.get(tagOf(id)) : recall.has(tagOf(id)),
   );
   const briefing = briefingText({
+    summary: isNew ? (summary ?? undefined) : undefined,
     exchanges: turns
       .slice(lastRecalled + 1)
       .filter(({ origin, errorCode }) => errorCode !== KEPT_DYING && (isNew || origin === 'sender')),

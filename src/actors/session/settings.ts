@@ -25,6 +25,8 @@ const defaultModels = perFramework(nonEmpty).superRefine((models, context) => {
 
 export const sessionSettings = z.object({
   workspace: nonEmpty,
+  /** More workspaces, by name, for topics to choose among. */
+  workspaces: z.record(nonEmpty, nonEmpty).default({}),
   /** Where files meant for agents are kept. */
   files: nonEmpty,
   framework: frameworkName,

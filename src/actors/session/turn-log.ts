@@ -11,6 +11,7 @@ import type { Message } from '../../store/messages.js';
 import type { Session } from '../../store/sessions.js';
 import type { Runtime } from '../runtime.js';
 import { endTurn, type Outcome } from '../turns.js';
+import { needsReview } from './review.js';
 
 export const MAX_DEATHS = 4;
 export const KEPT_DYING = 'agent_crashed';
@@ -26,6 +27,11 @@ export class TurnLog {
   /** The sender's message that is typed or being worked on. */
   sent(): Message | undefined {
     return this.#running().find(({ origin }) => origin === 'sender');
+  }
+
+  /** The sender's message whose reply waits to be checked. */
+  underReview(): Message | undefined {
+    return this.runtime.store.messages.running(this.topicId).find(({ delivery }) => delivery === 'replied');
   }
 
   /** The turn that the agent is working on. One that began in the pane came before a message that joined it. */
@@ -79,6 +85,10 @@ export class TurnLog {
           errorCode: 'empty_reply',
           errorMessage: 'The agent ended its turn without a reply.',
         };
+    if (current?.origin === 'sender' && reply && needsReview(this.runtime, current, reply)) {
+      store.messages.update(current.id, { delivery: 'replied', reply, endedBy: callId });
+      return;
+    }
     if (current) {
       endTurn(this.runtime, current.id, outcome, callId);
       return;
@@ -94,7 +104,7 @@ export class TurnLog {
   failed(failure: ApiFailure): Outage | undefined {
     const outage = this.#outageOf(failure);
     const waits = (message: Message): boolean =>
-      !!outage && message.origin === 'sender' && !message.stopAsked;
+      !!outage && message.origin === 'sender' && message.stopAsked !== 'end';
     const begun = this.#running().filter(({ delivery }) => delivery !== 'typed');
     for (const message of begun) {
       if (waits(message))
@@ -112,8 +122,13 @@ export class TurnLog {
   /** The agent has stopped working, and no hook is coming. */
   stopped(): void {
     const { store } = this.runtime;
-    for (const { id, delivery, turn } of this.#running()) {
+    for (const message of this.#running()) {
+      const { id, delivery, turn } = message;
       if (delivery === 'typed') continue;
+      if (message.stopAsked === 'resume') {
+        this.#requeue(message, message.cutOff);
+        continue;
+      }
       // A message that was taken into another turn has had that turn's reply.
       const host = delivery === 'joined' ? store.messages.recentTurns(this.topicId, 0, 1)[0] : undefined;
       const reply = host?.turn === turn ? host.reply : null;
@@ -121,11 +136,21 @@ export class TurnLog {
     }
   }
 
+  /** Interrupts the turn in hand. A sender's message is then taken up again, and its agent is told the reason. */
+  unstick(reason: string): void {
+    const current = this.current();
+    if (!current || current.stopAsked) return;
+    this.runtime.store.messages.update(current.id, {
+      stopAsked: current.origin === 'sender' ? 'resume' : 'end',
+      cutOff: reason,
+    });
+  }
+
   cleared(): void {
     const { store } = this.runtime;
     const memoryAfter = store.messages.recentTurns(this.topicId, 0, 1)[0]?.seq ?? 0;
     store.transaction(() => {
-      store.topics.update(this.topicId, { memoryAfter });
+      store.topics.update(this.topicId, { memoryAfter, summary: null, summaryThrough: memoryAfter });
       store.sessions.update(this.topicId, { conversation: null, transcript: null, history: null });
       this.#endCommand('/clear', 'The conversation starts afresh.');
     });
@@ -148,7 +173,7 @@ export class TurnLog {
   cutOff({ reason, death }: Closing): void {
     for (const message of this.#running()) {
       const deaths = message.deaths + Number(death);
-      if (message.origin !== 'sender' || message.stopAsked) {
+      if (message.origin !== 'sender' || message.stopAsked === 'end') {
         endTurn(this.runtime, message.id, INTERRUPTED);
       } else if (deaths >= MAX_DEATHS) {
         const errorMessage = `The agent died ${deaths} times over this message, so it was given up.`;
@@ -160,7 +185,15 @@ export class TurnLog {
   }
 
   #requeue({ id, deaths }: Message, cutOff: string | null): void {
-    this.runtime.store.messages.update(id, { status: 'queued', delivery: null, turn: null, deaths, cutOff });
+    this.runtime.store.messages.update(id, {
+      status: 'queued',
+      delivery: null,
+      turn: null,
+      stopAsked: null,
+      followUp: null,
+      deaths,
+      cutOff,
+    });
   }
 
   #endCommand(name: string, reply: string): void {
@@ -185,7 +218,7 @@ export class TurnLog {
   }
 
   #running(): Message[] {
-    return this.runtime.store.messages.running(this.topicId);
+    return this.runtime.store.messages.running(this.topicId).filter(({ delivery }) => delivery !== 'replied');
   }
 }
 

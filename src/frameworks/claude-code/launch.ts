@@ -7,7 +7,7 @@ import { hookTable } from '../hooks.js';
 export async function prepareLaunch(_cli: Installation, options: LaunchOptions): Promise<{ args: string[] }> {
   const { dir, home, model, resume } = options;
   const settings = {
-    hooks: hookTable(['StopFailure']),
+    hooks: hookTable(['StopFailure', 'PostToolUseFailure']),
     disableAllHooks: false,
     // These also cover a search that starts above the home, whose path tells our hook nothing.
     permissions: { deny: [`Read(/${home}/**)`, `Edit(/${home}/**)`] },

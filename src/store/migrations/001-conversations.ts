@@ -3,7 +3,13 @@ CREATE TABLE topics (
   id INTEGER PRIMARY KEY,
   name TEXT NOT NULL UNIQUE,
   framework TEXT,
-  memoryAfter INTEGER NOT NULL DEFAULT 0
+  model TEXT,
+  workspace TEXT,
+  permissions TEXT,
+  autoRoute INTEGER NOT NULL DEFAULT 0,
+  memoryAfter INTEGER NOT NULL DEFAULT 0,
+  summary TEXT,
+  summaryThrough INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
 CREATE TABLE messages (
@@ -13,13 +19,16 @@ CREATE TABLE messages (
   kind TEXT NOT NULL,
   origin TEXT NOT NULL,
   key TEXT,
+  user TEXT,
   framework TEXT,
   model TEXT,
   status TEXT NOT NULL,
   delivery TEXT,
   sends INTEGER NOT NULL DEFAULT 0,
   deaths INTEGER NOT NULL DEFAULT 0,
-  stopAsked INTEGER NOT NULL DEFAULT 0,
+  stopAsked TEXT,
+  followUp TEXT,
+  sentBackBy TEXT NOT NULL DEFAULT '',
   turn TEXT,
   cutOff TEXT,
   endedBy TEXT,

@@ -1,0 +1,3 @@
+import type { ReplyCheck } from '../session/review.js';
+
+export const runChecks: ReplyCheck[] = [];
