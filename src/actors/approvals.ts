@@ -3,18 +3,20 @@ import { z } from 'zod';
 import type { Call } from '../bus/index.js';
 import type { Question, ToolCall } from '../policies/permissions.js';
 import { Refusal } from '../policies/refusal.js';
-import type { Approval, ApprovalOutcome } from '../store/approvals.js';
+import type { AnswerDetails, Approval, ApprovalOutcome } from '../store/approvals.js';
 import type { WorkerSpec } from '../supervisors/index.js';
 import { within } from './binding.js';
 import type { Runtime } from './runtime.js';
 
 export interface ApprovalView
-  extends Pick<Approval, 'id' | 'topicId' | 'status' | 'reason' | 'createdAt' | 'expiresAt'> {
+  extends Pick<Approval, 'id' | 'topicId' | 'status' | 'reason' | 'scope' | 'createdAt' | 'expiresAt'> {
   topic: string;
   tool: string;
   kind: ToolCall['kind'];
   summary: string;
   questions?: Question[];
+  /** Whether it can be allowed with `scope: 'session'`. */
+  offersSession: boolean;
 }
 
 export const approvalAnswer = z.strictObject({
@@ -22,6 +24,8 @@ export const approvalAnswer = z.strictObject({
   decision: z.enum(['allow', 'deny']),
   /** For a question: one answer for each of its parts, in any words. */
   answers: z.array(z.string().min(1).max(10_000)).max(20).optional(),
+  /** `session` also allows the same command, or else the same tool, for the rest of the conversation. */
+  scope: z.enum(['once', 'session']).optional(),
 });
 
 declare module '../bus/index.js' {
@@ -33,18 +37,26 @@ declare module '../bus/index.js' {
 }
 
 export function describeApproval({ store }: Runtime, approval: Approval): ApprovalView {
-  const { call, answers: _, ...facts } = approval;
+  const { call, answers: _, likeness, ...facts } = approval;
   const { tool, kind, summary, questions } = call;
-  return { ...facts, topic: store.topics.get(approval.topicId).name, tool, kind, summary, questions };
+  const topic = store.topics.get(approval.topicId).name;
+  return { ...facts, topic, tool, kind, summary, questions, offersSession: likeness !== null };
 }
 
 export function openApproval(
   runtime: Runtime,
-  request: Pick<Approval, 'id' | 'topicId' | 'reason' | 'call'>,
+  request: Pick<Approval, 'id' | 'topicId' | 'reason' | 'call' | 'likeness'>,
 ): void {
   const createdAt = Date.now();
   const expiresAt = createdAt + runtime.config.approvalTimeoutMs;
-  const approval: Approval = { ...request, status: 'open', answers: null, createdAt, expiresAt };
+  const approval: Approval = {
+    ...request,
+    status: 'open',
+    answers: null,
+    scope: 'once',
+    createdAt,
+    expiresAt,
+  };
   runtime.store.approvals.add(approval);
   runtime.bus.publish(`approval.${request.topicId}.opened`, describeApproval(runtime, approval));
 }
@@ -54,9 +66,9 @@ export function closeApproval(
   runtime: Runtime,
   id: string,
   outcome: ApprovalOutcome,
-  answers?: string[],
+  details?: AnswerDetails,
 ): ApprovalView | undefined {
-  if (!runtime.store.approvals.close(id, outcome, answers)) return undefined;
+  if (!runtime.store.approvals.close(id, outcome, details)) return undefined;
   const closed = describeApproval(runtime, runtime.store.approvals.get(id) as Approval);
   runtime.bus.publish(`approval.${closed.topicId}.closed`, closed);
   return closed;
@@ -88,7 +100,7 @@ export function approvals(runtime: Runtime): WorkerSpec {
 
 function takeAnswer(
   runtime: Runtime,
-  { id, decision, answers }: z.infer<typeof approvalAnswer>,
+  { id, decision, answers, scope }: z.infer<typeof approvalAnswer>,
 ): ApprovalView {
   const approval = runtime.store.approvals.get(id);
   if (!approval) throw new Refusal('not_found', `There is no approval ${JSON.stringify(id)}.`, 404);
@@ -96,7 +108,10 @@ function takeAnswer(
   if (answers && answers.length !== parts) {
     throw new Refusal('invalid_request', `This request takes ${parts} answers, not ${answers.length}.`);
   }
-  const closed = closeApproval(runtime, id, decision === 'allow' ? 'allowed' : 'denied', answers);
+  if (scope === 'session' && (decision === 'deny' || approval.likeness === null)) {
+    throw new Refusal('invalid_request', 'That answer can be given only once, not for the session.');
+  }
+  const closed = closeApproval(runtime, id, decision === 'allow' ? 'allowed' : 'denied', { answers, scope });
   if (!closed)
     throw new Refusal('approval_closed', `That request is no longer open: it was ${approval.status}.`, 409);
   return closed;

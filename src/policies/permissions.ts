@@ -24,7 +24,10 @@ export interface ToolCall {
 }
 
 /** `defer` leaves the call to the CLI, which runs what it knows to be harmless and asks us about the rest. */
-export type Verdict = { decision: 'allow' | 'defer' } | { decision: 'ask' | 'deny'; reason: string };
+export type Verdict =
+  | { decision: 'allow' | 'defer' }
+  /** Only a `routine` request can be allowed for a whole session. */
+  | { decision: 'ask' | 'deny'; reason: string; routine?: true };
 
 export interface Grounds {
   mode: PermissionMode;
@@ -74,7 +77,7 @@ export function judgeRequest(call: ToolCall, grounds: Grounds): Verdict {
       : { decision: 'ask', reason: 'The agent has a plan.' };
   }
   if (grounds.mode === 'read-only' && call.kind !== 'read') return READ_ONLY;
-  return { decision: 'ask', reason: 'The agent needs permission.' };
+  return { decision: 'ask', reason: 'The agent needs permission.', routine: true };
 }
 
 function runsCodeLater(workspace: string, path: string): boolean {

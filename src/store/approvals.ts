@@ -12,8 +12,16 @@ export interface Approval {
   call: ToolCall;
   /** One for each of the call's questions. */
   answers: string[] | null;
+  /** What it shares with the requests that one answer may cover. Null where each must be asked. */
+  likeness: string | null;
+  scope: 'once' | 'session';
   createdAt: number;
   expiresAt: number;
+}
+
+export interface AnswerDetails {
+  answers?: string[];
+  scope?: Approval['scope'];
 }
 
 type Row = Omit<Approval, 'call' | 'answers'> & { call: string; answers: string | null };
@@ -27,8 +35,8 @@ const fromRow = (row: Row): Approval => ({
 export class Approvals extends Repository<Row> {
   add(approval: Approval): void {
     this.sql(
-      `INSERT INTO approvals (id, topicId, status, reason, call, createdAt, expiresAt)
-       VALUES (@id, @topicId, @status, @reason, @call, @createdAt, @expiresAt)`,
+      `INSERT INTO approvals (id, topicId, status, reason, call, likeness, createdAt, expiresAt)
+       VALUES (@id, @topicId, @status, @reason, @call, @likeness, @createdAt, @expiresAt)`,
     ).run({ ...approval, call: JSON.stringify(approval.call) });
   }
 
@@ -47,11 +55,15 @@ export class Approvals extends Repository<Row> {
       .map(fromRow);
   }
 
+  isAllowedForSession(likeness: string): boolean {
+    return !!this.sql("SELECT 1 FROM approvals WHERE likeness = ? AND scope = 'session'").get(likeness);
+  }
+
   /** Only the first answer counts. Returns whether this was it. */
-  close(id: string, status: ApprovalOutcome, answers?: string[]): boolean {
+  close(id: string, status: ApprovalOutcome, { answers, scope = 'once' }: AnswerDetails = {}): boolean {
     const statement = this.sql(
-      "UPDATE approvals SET status = ?, answers = ? WHERE id = ? AND status = 'open'",
+      "UPDATE approvals SET status = ?, answers = ?, scope = ? WHERE id = ? AND status = 'open'",
     );
-    return statement.run(status, answers ? JSON.stringify(answers) : null, id).changes > 0;
+    return statement.run(status, answers ? JSON.stringify(answers) : null, scope, id).changes > 0;
   }
 }

@@ -5,13 +5,15 @@
 import { createHash } from 'node:crypto';
 import type { ToolAnswer, ToolEvent } from '../../frameworks/framework.js';
 import { frameworks } from '../../frameworks/index.js';
-import { type Grounds, judgeCall, judgeRequest } from '../../policies/permissions.js';
+import { type Grounds, judgeCall, judgeRequest, type ToolCall } from '../../policies/permissions.js';
 import type { Approval } from '../../store/approvals.js';
 import type { Session } from '../../store/sessions.js';
 import type { HookCall } from '../../terminal/spool.js';
 import { closeApproval, openApproval } from '../approvals.js';
 import type { Runtime } from '../runtime.js';
 import { filesOf } from './placement.js';
+
+const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 export class ToolGate {
   readonly #held = new Map<string, { call: HookCall; event: ToolEvent }>();
@@ -35,11 +37,17 @@ export class ToolGate {
       this.#answer(call, event, verdict);
       return false;
     }
-    const id = createHash('sha256').update(call.id).digest('hex').slice(0, 12);
-    this.#held.set(id, { call, event });
-    if (!this.runtime.store.approvals.get(id)) {
-      openApproval(this.runtime, { id, topicId, reason: verdict.reason, call: event.call });
+    const { approvals } = this.runtime.store;
+    const id = digest(call.id).slice(0, 12);
+    if (!approvals.get(id)) {
+      const likeness = verdict.routine ? this.#likenessOf(event.call) : null;
+      if (likeness && approvals.isAllowedForSession(likeness)) {
+        this.#answer(call, event, { decision: 'allow' });
+        return false;
+      }
+      openApproval(this.runtime, { id, topicId, reason: verdict.reason, call: event.call, likeness });
     }
+    this.#held.set(id, { call, event });
     return true;
   }
 
@@ -62,6 +70,14 @@ export class ToolGate {
     for (const [id, { event }] of this.#held) {
       if (!event.bySubagent) closeApproval(this.runtime, id, 'withdrawn');
     }
+  }
+
+  #likenessOf({ tool, kind, summary }: ToolCall): string | null {
+    const { topicId } = this.session;
+    const conversation = this.runtime.store.sessions.get(topicId)?.conversation;
+    return conversation
+      ? digest(JSON.stringify([topicId, conversation, tool, kind === 'shell' && summary]))
+      : null;
   }
 
   #answer(call: HookCall, event: ToolEvent, answer: ToolAnswer): void {

@@ -3,12 +3,13 @@ import type { ApprovalView } from '../../actors/approvals.js';
 import { call } from '../client.js';
 import { JSON_FLAG, type JsonOption, show } from '../output.js';
 
-export function describeApproval({ id, topic, tool, reason, summary, questions }: ApprovalView): string {
+export function describeApproval(approval: ApprovalView): string {
+  const { id, topic, tool, reason, summary, questions, offersSession } = approval;
   const answers = questions?.map(() => ' "<answer>"').join('') ?? '';
   return [
     `${topic}, ${tool}: ${reason}`,
     summary.replace(/^/gm, '    '),
-    `  coppice allow ${id}${answers}   or   coppice deny ${id}`,
+    `  coppice allow ${id}${answers}${offersSession ? ' [--session]' : ''}   or   coppice deny ${id}`,
   ].join('\n');
 }
 
@@ -27,9 +28,18 @@ export function approvalCommands(program: Command): void {
     .description('allow a waiting request, or answer a question')
     .argument('<id>')
     .argument('[answers...]', 'one for each part of a question')
+    .option('--session', 'also allow the same command or tool for the rest of the conversation')
     .option(...JSON_FLAG)
-    .action((id: string, answers: string[], options: JsonOption) =>
-      answer(id, { decision: 'allow', answers: answers.length > 0 ? answers : undefined }, options),
+    .action((id: string, answers: string[], options: JsonOption & { session?: true }) =>
+      answer(
+        id,
+        {
+          decision: 'allow',
+          answers: answers.length > 0 ? answers : undefined,
+          scope: options.session && 'session',
+        },
+        options,
+      ),
     );
 
   program
