@@ -4,6 +4,7 @@ import type { Installations } from '../frameworks/installations.js';
 import type { Store } from '../store/index.js';
 import type { Terminal } from '../terminal/index.js';
 import type { Health } from './health.js';
+import type { PaneRegistry } from './pane/registry.js';
 import type { Seats } from './session/seats.js';
 import type { SessionList } from './session/session-list.js';
 import type { SessionSettings } from './session/settings.js';
@@ -19,6 +20,7 @@ export interface Runtime<Settings = unknown> {
   log: Logger;
   terminal: Terminal;
   installations: Installations;
+  panes: PaneRegistry;
   seats: Seats;
   /** The topics whose keyboard a person holds. Their sessions type nothing. */
   takeovers: Set<number>;

@@ -1,4 +1,5 @@
 import { watchHealth } from '../actors/health.js';
+import { PaneRegistry } from '../actors/pane/registry.js';
 import type { Runtime } from '../actors/runtime.js';
 import { Seats } from '../actors/session/seats.js';
 import { watchSessions } from '../actors/session/session-list.js';
@@ -30,6 +31,7 @@ export async function createRuntime(
     store,
     terminal: await createTerminal({ home, kind: config.terminal }),
     installations: new Installations(config, env),
+    panes: new PaneRegistry(store),
     seats: new Seats(config.maxSessions),
     takeovers: new Set(),
     sessions: watchSessions(bus),

@@ -4,6 +4,7 @@ import { commandRunner } from '../actors/commands/runner.js';
 import { inbox } from '../actors/inbox.js';
 import type { Runtime } from '../actors/runtime.js';
 import { session } from '../actors/session/index.js';
+import { spareSession } from '../actors/session/spare.js';
 import { waker } from '../actors/waker.js';
 import { type HttpOptions, httpBridge } from '../bridges/http/index.js';
 import { approvalRoutes } from '../bridges/http/routes/approvals.js';
@@ -53,7 +54,11 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
         ...BUDGET,
         children: [inbox(runtime), commandRunner(runtime), approvals(runtime), ...under('core')],
       }),
-      supervisor({ id: 'providers', ...BUDGET, children: under('providers') }),
+      supervisor({
+        id: 'providers',
+        ...BUDGET,
+        children: [...(runtime.config.pool.size > 0 ? [spareSession(runtime)] : []), ...under('providers')],
+      }),
       supervisor({ id: 'topics', strategy: 'dynamic' }),
       supervisor({
         id: 'sentinels',

@@ -21,17 +21,18 @@ export interface Exchange {
 
 export interface Briefing {
   /** A summary of what came before `exchanges`. */
-  summary?: string;
+  summary: string | null;
   /** What was said in this topic that the agent's own history lacks, oldest first. */
   exchanges: Exchange[];
   /** The message before this one was given up. */
-  abandoned?: boolean;
+  abandoned: boolean;
   /** Why an earlier try at this message stopped, if there was one that the agent cannot recall. */
-  cutOff?: string;
+  cutOff: string | null;
+  reminder: string | null;
 }
 
 /** The text that goes before a message, or nothing if the agent knows all that it should. */
-export function briefingText({ summary, exchanges, abandoned, cutOff }: Briefing): string {
+export function briefingText({ summary, exchanges, abandoned, cutOff, reminder }: Briefing): string {
   const share = Math.floor(MEMORY_CHARACTERS / (2 * exchanges.length));
   const parts: string[] = [];
   if (summary || exchanges.length > 0) {
@@ -46,6 +47,7 @@ export function briefingText({ summary, exchanges, abandoned, cutOff }: Briefing
       '</earlier>',
     );
   }
+  if (reminder) parts.push(reminder);
   if (abandoned)
     parts.push('The previous request was given up, as it kept ending your process. Do not go back to it.');
   if (cutOff) {

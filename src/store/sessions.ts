@@ -34,6 +34,10 @@ export class Sessions extends Repository<Session> {
     return this.sql('SELECT * FROM sessions INDEXED BY livePanes WHERE pane IS NOT NULL').all();
   }
 
+  hasPane(pane: string): boolean {
+    return this.sql('SELECT 1 FROM sessions WHERE pane = ?').get(pane) !== undefined;
+  }
+
   save(session: Session): void {
     this.sql(
       `REPLACE INTO sessions (topicId, framework, workspace, permissions, askedModel, model, pane, panePid, agentPid,

@@ -15,6 +15,8 @@ export interface Topic {
   autoRoute: 0 | 1;
   /** Messages up to this `seq` were cleared, and are no part of the topic's memory. */
   memoryAfter: number;
+  /** Goes before the next prompt. */
+  reminder: string | null;
   /** Of the messages after `memoryAfter`, up to the `seq` in `summaryThrough`. */
   summary: string | null;
   summaryThrough: number;

@@ -62,8 +62,7 @@ export class Agent {
     }
     await this.closePane({ reason: 'your session was restarted', death: false }, signal);
     await seats.take(this.topicId, signal);
-    await launchAgent(this.runtime, this.topicId, resume, signal);
-    return { booted: false };
+    return { booted: await launchAgent(this.runtime, this.topicId, resume, signal) };
   }
 
   watchPane(signal: AbortSignal): void {

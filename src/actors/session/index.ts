@@ -17,6 +17,10 @@ declare module '../../bus/index.js' {
     /** Something in the store that bears on the topic's session is not as it was. */
     'topic.*.changed': { topic: string };
     'topic.*.restart': { topic: string };
+    /** Hibernates the session, if it is idle. */
+    'topic.*.sleep': { topic: string };
+    /** Puts the text before the topic's next prompt. */
+    'topic.*.remind': { text: string };
     /** Interrupts the turn, and has the agent carry on. `reason` completes "You were cut off (…)". */
     'topic.*.unstick': { topic: string; reason: string };
     /** A person's answer to a menu on the screen. False if that menu is no longer there. */
@@ -84,6 +88,12 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
       const actor = bind(scope, bus, machine, { prefix: `session.${topic.id}`, about: describe });
 
       const options = within(scope);
+      bus.subscribe(`topic.${topic.id}.sleep`, () => report({ type: 'session.hibernate' }), options);
+      bus.subscribe(
+        `topic.${topic.id}.remind`,
+        ({ text }) => store.topics.update(topic.id, { reminder: text }),
+        options,
+      );
       bus.serve(`topic.${topic.id}.choose`, (choice) => agent.choose(choice), options);
       bus.subscribe(
         `topic.${topic.id}.unstick`,

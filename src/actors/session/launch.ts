@@ -1,8 +1,9 @@
 /** Opens a topic's pane, resuming its conversation where there is one to resume. */
 import { existsSync } from 'node:fs';
-import type { HookTrust } from '../../frameworks/framework.js';
+import type { HookTrust, LaunchOptions } from '../../frameworks/framework.js';
 import { type FrameworkName, frameworks } from '../../frameworks/index.js';
 import { OutageError } from '../../policies/outage.js';
+import type { Placement } from '../../store/sessions.js';
 import { AgentPane, newPaneId } from '../pane/agent-pane.js';
 import type { Runtime } from '../runtime.js';
 import { sharesHistory, wantedPlacement } from './placement.js';
@@ -13,16 +14,16 @@ declare module '../../bus/index.js' {
   }
 }
 
+/** Returns whether the agent is already booted, as a spare one is. */
 export async function launchAgent(
   runtime: Runtime,
   topicId: number,
   resume: boolean,
   signal: AbortSignal,
-): Promise<void> {
-  const { store, installations, home, bus } = runtime;
+): Promise<boolean> {
+  const { store, installations, panes } = runtime;
   const placement = wantedPlacement(runtime, topicId);
-  const framework = frameworks[placement.framework];
-  const cli = installations.find(placement.framework);
+  installations.find(placement.framework);
   const model = await installations.resolveModel(placement.framework, placement.askedModel);
   signal.throwIfAborted();
 
@@ -30,30 +31,44 @@ export async function launchAgent(
   const { conversation = null, transcript = null } = before && sharesHistory(before, placement) ? before : {};
   const resumed = resume && conversation && transcript && existsSync(transcript) ? conversation : undefined;
   const history = resumed ? 'resumed' : conversation ? 'lost' : 'none';
+  const session = { ...placement, topicId, model: model ?? null, conversation, transcript, history } as const;
 
-  // The pane is recorded first, so that no crash can leave one that nobody knows of.
-  const pane = new AgentPane(runtime, newPaneId(`t${topicId}`), framework);
-  const unopened = { pane: pane.id, panePid: null, agentPid: null };
-  store.sessions.save({
-    ...placement,
-    ...unopened,
-    topicId,
-    model: model ?? null,
-    conversation,
-    transcript,
-    history,
-  });
+  const spare = resumed ? undefined : panes.takeSpare(placement);
+  // A new pane is recorded before it opens, so that no crash can leave one that nobody knows of.
+  const recorded = spare ?? { pane: newPaneId(`t${topicId}`), panePid: null, agentPid: null };
+  store.sessions.save({ ...session, ...recorded });
+  if (spare) return true;
 
+  const pane = new AgentPane(runtime, recorded.pane, frameworks[placement.framework]);
+  const panePid = await openAgent(runtime, pane, { ...placement, model, resume: resumed }, signal);
+  store.sessions.update(topicId, { panePid });
+  return false;
+}
+
+/** Starts the CLI, with our hooks. Returns its launcher's pid. */
+export async function openAgent(
+  { installations, home, bus, terminal }: Runtime,
+  pane: AgentPane,
+  { framework, workspace, permissions, model, resume }: Placement & Pick<LaunchOptions, 'model' | 'resume'>,
+  signal: AbortSignal,
+): Promise<number> {
+  const cli = installations.find(framework);
   await pane.createFolder();
-  const { workspace, permissions } = placement;
-  const options = { dir: pane.dir, home, workspace, permissions, model, resume: resumed };
-  const { args, hooks } = await framework.prepareLaunch(cli, options);
+  const { args, hooks } = await pane.framework.prepareLaunch(cli, {
+    dir: pane.dir,
+    home,
+    workspace,
+    permissions,
+    model,
+    resume,
+  });
   signal.throwIfAborted();
-  if (hooks) bus.publish('hooks.checked', { ...hooks, framework: placement.framework });
+  if (hooks) bus.publish('hooks.checked', { ...hooks, framework });
   // Without its hooks an agent would run unguarded, and its replies would never be heard.
   if (hooks?.cause) throw new OutageError({ kind: 'hooks', cause: hooks.cause });
 
-  const panePid = await pane.open({ command: cli.binary, args, cwd: workspace, env: cli.env });
-  if (signal.aborted) await runtime.terminal.close(pane.id);
-  else store.sessions.update(topicId, { panePid });
+  const pid = await pane.open({ command: cli.binary, args, cwd: workspace, env: cli.env });
+  if (signal.aborted) await terminal.close(pane.id);
+  signal.throwIfAborted();
+  return pid;
 }

@@ -33,29 +33,32 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
     );
   }
   const tag = tagOf(message.id);
-  const followUp = message.followUp && `${tag} ${cleanInput(framework, message.followUp)}`;
-  if (session.history === null && followUp) return followUp;
-  if (session.history === null && message.cutOff === null)
-    return `${tag} ${await body(runtime, framework, message)}`;
+  const { memoryAfter, summary, reminder } = runtime.store.topics.get(message.topicId);
+  const { history, transcript } = session;
+  const { followUp, cutOff } = message;
+  const isNew = history === 'none' || history === 'lost';
 
   // A kill can fall between a hook and the CLI's own write, so only the transcript shows what the agent knows.
-  const isNew = session.history === 'none' || session.history === 'lost';
-  const recall: Recall = isNew ? new Map() : await readRecall(framework, session.transcript);
-  if (recall.has(tag))
-    return followUp ?? `${tag} ${cleanInput(framework, carryOnText(message.cutOff ?? 'your process ended'))}`;
+  const isInDoubt = history !== null || cutOff !== null;
+  const recall = isInDoubt ? await readRecall(framework, isNew ? null : transcript) : undefined;
+  const hasHadIt = recall ? recall.has(tag) : followUp !== null;
+  if (hasHadIt)
+    return `${tag} ${cleanInput(framework, followUp ?? carryOnText(cutOff ?? 'your process ended'))}`;
 
-  const { memoryAfter, summary } = runtime.store.topics.get(message.topicId);
-  const turns = runtime.store.messages.recentTurns(message.topicId, memoryAfter, MEMORY_MESSAGES);
+  const turns = recall
+    ? runtime.store.messages.recentTurns(message.topicId, memoryAfter, MEMORY_MESSAGES)
+    : [];
   const lastRecalled = turns.findLastIndex(({ id, status }) =>
-    status === 'answered' ? recall.get(tagOf(id)) : recall.has(tagOf(id)),
+    status === 'answered' ? recall?.get(tagOf(id)) : recall?.has(tagOf(id)),
   );
   const briefing = briefingText({
-    summary: isNew ? (summary ?? undefined) : undefined,
+    summary: isNew ? summary : null,
     exchanges: turns
       .slice(lastRecalled + 1)
       .filter(({ origin, errorCode }) => errorCode !== KEPT_DYING && (isNew || origin === 'sender')),
     abandoned: !isNew && turns.at(-1)?.errorCode === KEPT_DYING,
-    cutOff: message.cutOff ?? undefined,
+    cutOff,
+    reminder,
   });
   return `${tag} ${cleanInput(framework, briefing)}${await body(runtime, framework, message)}`;
 }

@@ -55,6 +55,7 @@ export class TurnLog {
     const origin = isOurs ? 'sender' : prompt.byAgent ? 'agent' : 'terminal';
 
     const id = store.transaction(() => {
+      if (isOurs && store.topics.get(topicId).reminder) store.topics.update(topicId, { reminder: null });
       store.sessions.update(topicId, { conversation, transcript, ...(isOurs && { history: null }) });
       if (isOurs && store.messages.update(sent.id, { delivery: joins ? 'joined' : 'received', turn }))
         return sent.id;

@@ -8,6 +8,7 @@ CREATE TABLE topics (
   permissions TEXT,
   autoRoute INTEGER NOT NULL DEFAULT 0,
   memoryAfter INTEGER NOT NULL DEFAULT 0,
+  reminder TEXT,
   summary TEXT,
   summaryThrough INTEGER NOT NULL DEFAULT 0
 ) STRICT;
