@@ -1,5 +1,5 @@
 /** One daemon on one home: takes the lock, opens the store, runs the tree, and undoes it all in reverse. */
-import { chmodSync, mkdirSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { reportSupervision } from '../actors/supervision.js';
 import { Refusal } from '../policies/refusal.js';
@@ -9,7 +9,7 @@ import { Secrets } from '../store/secrets.js';
 import { startSupervisor } from '../supervisors/index.js';
 import { createTerminal } from '../terminal/index.js';
 import { type Config, loadConfig } from './config.js';
-import { addressFile, writeAddress } from './home.js';
+import { addressFile, writeWhole } from './home.js';
 import { lockHome } from './lock.js';
 import { createRuntime } from './runtime.js';
 import { rootTree } from './tree.js';
@@ -26,8 +26,6 @@ export interface Daemon {
 /** `env` is what agents may inherit from. */
 export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process.env): Promise<Daemon> {
   const config = loadConfig(home, process.cwd(), env);
-  mkdirSync(home, { recursive: true });
-  chmodSync(home, 0o700);
   const unlock = lockHome(home);
   rmSync(addressFile(home), { force: true });
 
@@ -39,7 +37,7 @@ export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process
   const root = await startSupervisor(tree, { onEvent: reportSupervision(runtime) }).catch((error: Error) => {
     throw refusalBehind(error) ?? error;
   });
-  writeAddress(home, { url, token, pid: process.pid });
+  writeWhole(addressFile(home), { url, token, pid: process.pid });
   log.info({ url, workspace: config.workspace }, 'coppice is ready');
 
   let request: { all: boolean } | undefined;
@@ -56,14 +54,14 @@ export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process
     store.db.close();
     rmSync(addressFile(home), { force: true });
     unlock();
-    if (!request) throw new Error('The root supervisor gave up after too many crashes. See the log.');
+    if (!request)
+      throw new Refusal('gave_up', 'The root supervisor gave up after too many crashes. See the log.');
   });
   return { url, config, stop, stopped };
 }
 
 /** Ends the agents that an earlier daemon left running. */
 export async function endAgents(home: string): Promise<void> {
-  mkdirSync(home, { recursive: true, mode: 0o700 });
   const unlock = lockHome(home);
   await (await createTerminal({ home })).closeAll();
   unlock();

@@ -14,10 +14,9 @@ export const findHome = (): string => absolutePath(process.cwd(), process.env.CO
 export const addressFile = (home: string): string => join(home, 'daemon.json');
 
 /** Readers see the whole file or none. */
-export function writeAddress(home: string, address: DaemonAddress): void {
-  const draft = `${addressFile(home)}.new`;
-  writeFileSync(draft, `${JSON.stringify(address)}\n`, { mode: 0o600 });
-  renameSync(draft, addressFile(home));
+export function writeWhole(file: string, data: unknown): void {
+  writeFileSync(`${file}.new`, `${JSON.stringify(data, null, 2)}\n`, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
 }
 
 /** Undefined unless the daemon that wrote it still runs: its port may have gone to a stranger. */

@@ -4,11 +4,17 @@ import type { Bus } from '../bus/index.js';
 
 export async function createLog(): Promise<Logger> {
   const options = { base: undefined, level: process.env.COPPICE_LOG_LEVEL || 'info' };
-  if (!process.stderr.isTTY) return pino(options, pino.destination(2));
+  if (!process.env.COPPICE_LOG_PRETTY) return pino(options, pino.destination(2));
   const { build } = await import('pino-pretty');
   return pino(
     options,
-    build({ destination: 2, sync: true, singleLine: true, translateTime: 'SYS:HH:MM:ss' }),
+    build({
+      destination: 2,
+      sync: true,
+      colorize: !process.env.NO_COLOR,
+      singleLine: true,
+      translateTime: 'SYS:HH:MM:ss',
+    }),
   );
 }
 

@@ -1,10 +1,10 @@
-/** `coppice start`: the daemon in the foreground, on the user's logins or as a demo, saying plainly which. */
+/** `coppice start`: the daemon under its lifeline, on the user's logins or as a demo, saying plainly which. */
+import { spawnSync } from 'node:child_process';
 import { rmSync, symlinkSync } from 'node:fs';
-import { loadConfig } from '../app/config.js';
-import { type Daemon, startDaemon } from '../app/daemon.js';
+import { fileURLToPath } from 'node:url';
 import { findHome } from '../app/home.js';
-import { FRAMEWORK_NAMES, type FrameworkName, frameworks } from '../frameworks/index.js';
-import { Installations } from '../frameworks/installations.js';
+import { Lifeline } from '../app/lifeline/index.js';
+import type { Ready } from '../app/lifeline/protocol.js';
 import { demoLink } from './client.js';
 import { print } from './output.js';
 
@@ -15,62 +15,54 @@ export interface StartOptions {
 
 export async function start({ demo, orDemo }: StartOptions): Promise<void> {
   if (demo) return runDemo();
-  const home = findHome();
-  const loggedIn = orDemo ? await firstLoggedIn(home) : undefined;
+  const loggedIn = orDemo ? firstLoggedIn() : undefined;
   if (orDemo && !loggedIn) {
     print('No agent CLI is logged in, so this is the demo.');
     return runDemo();
   }
-  const daemon = await startDaemon(home, { COPPICE_FRAMEWORK: loggedIn, ...process.env });
-  const { workspace, framework } = daemon.config;
-  print(
-    `coppice is running ${frameworks[framework].title} on your own login, in ${workspace}.\n${whatNext(daemon)}`,
-  );
-  await untilStopped(daemon, { all: false });
+  await new Lifeline({
+    home: findHome(),
+    env: { COPPICE_FRAMEWORK: loggedIn, ...process.env },
+    onFirstReady: (ready) =>
+      print(
+        `coppice is running ${ready.title} on your own login, in ${ready.workspace}.\n${whatNext(ready)}`,
+      ),
+  }).run();
 }
 
 async function runDemo(): Promise<void> {
-  const demo = await (await import('../demo/index.js')).prepareDemo();
-  try {
-    const daemon = await startDaemon(demo.home, demo.env);
+  const { home, env, remove } = await (await import('../demo/index.js')).prepareDemo();
+  const onFirstReady = (ready: Ready): void => {
     rmSync(demoLink(), { force: true });
-    symlinkSync(demo.home, demoLink());
+    symlinkSync(home, demoLink());
     print(
       'coppice is in demo mode: the real CLIs, a scripted model and no account. It is all removed when you stop it.',
     );
-    print(`Its home is COPPICE_HOME=${demo.home}\n${whatNext(daemon)}`);
-    await untilStopped(daemon, { all: true });
+    print(`Its home is COPPICE_HOME=${home}\n${whatNext(ready)}`);
+  };
+  try {
+    await new Lifeline({ home, env, endsAgents: true, onFirstReady }).run();
   } finally {
     rmSync(demoLink(), { force: true });
-    await demo.remove();
+    await remove();
   }
 }
 
-async function firstLoggedIn(home: string): Promise<FrameworkName | undefined> {
-  const config = loadConfig(home);
-  const installations = new Installations(config);
-  const isLoggedIn = async (name: FrameworkName): Promise<boolean> =>
-    frameworks[name].isLoggedIn(installations.find(name));
-  for (const name of new Set([config.framework, ...FRAMEWORK_NAMES])) {
-    if (await isLoggedIn(name).catch(() => false)) return name;
-  }
-  return undefined;
+function firstLoggedIn(): string {
+  const script = fileURLToPath(new URL('../app/logged-in.js', import.meta.url));
+  const { status, stdout, stderr } = spawnSync(process.execPath, [script], { encoding: 'utf8' });
+  if (status !== 0) throw new Error(stderr);
+  return stdout;
 }
 
-function whatNext({ url, config }: Daemon): string {
+function whatNext({ url, otherFramework }: Ready): string {
   const coppice = process.env.npm_lifecycle_event ? 'npx coppice' : 'coppice';
-  const other = FRAMEWORK_NAMES.find((name) => name !== config.framework);
   const steps = [
     'send notes "Hello"',
-    `send notes "/route ${other}"`,
+    `send notes "/route ${otherFramework}"`,
     'send notes "Are you still there?"',
     'tree',
     'attach notes',
   ];
   return `It listens on ${url}. In another terminal, try:\n\n${steps.map((step) => `  ${coppice} ${step}\n`).join('')}`;
-}
-
-async function untilStopped(daemon: Daemon, options: { all: boolean }): Promise<void> {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => daemon.stop(options));
-  await daemon.stopped;
 }

@@ -1,6 +1,26 @@
 import { z } from 'zod';
+import { within } from '../../actors/binding.js';
+import { LIFELINE_DEFAULTS } from '../../policies/revival.js';
+import { askLifeline } from '../lifeline/client.js';
 import type { Part } from './part.js';
 
-export const operationsSettings = z.object({});
+export const operationsSettings = z.object({
+  lifeline: z
+    .strictObject({
+      checkSeconds: z.number().min(0.1).max(3600).default(LIFELINE_DEFAULTS.checkSeconds),
+      backoffSeconds: z.number().min(0.01).max(3600).default(LIFELINE_DEFAULTS.backoffSeconds),
+      breakerFailures: z.int().min(1).default(LIFELINE_DEFAULTS.breakerFailures),
+    })
+    .prefault({}),
+});
 
-export const operationsPart: Part = () => ({});
+export const operationsPart: Part = (runtime) => ({
+  core: [
+    {
+      id: 'lifeline-link',
+      start(scope) {
+        runtime.bus.serve('lifeline.ask', ({ verb }) => askLifeline(verb), within(scope));
+      },
+    },
+  ],
+});

@@ -12,7 +12,10 @@ export function daemonCommands(program: Command): void {
     .description('run the daemon in the foreground; agents keep running when it stops')
     .option('--demo', 'use the real CLIs with a scripted model and a temporary home')
     .option('--or-demo', 'fall back to the demo if no CLI is logged in')
-    .action(async (options: StartOptions) => (await import('../start.js')).start(options));
+    .action(async (options: StartOptions) => {
+      await (await import('../start.js')).start(options);
+      process.exit();
+    });
 
   program
     .command('stop')
@@ -22,17 +25,29 @@ export function daemonCommands(program: Command): void {
 }
 
 async function stop(all: boolean): Promise<void> {
+  const { lifelinePid } = await import('../../app/lock.js');
+  let home = findHome();
+  let hasAnswered = false;
   try {
-    const { home } = findDaemon();
-    await call('/stop', { body: { all } });
-    while (readAddress(home)) await pause(10);
+    home = findDaemon().home;
+    await Promise.race([call('/stop', { body: { all } }), noAnswer()]);
+    hasAnswered = true;
   } catch (error) {
-    if (!all || !(error instanceof Refusal) || error.code !== 'not_running') throw error;
-    await (await import('../../app/daemon.js')).endAgents(findHome());
+    if (!(error instanceof Refusal) || !(all || lifelinePid(home))) throw error;
   }
+  // A daemon that is hung or between restarts cannot be asked, but its lifeline can.
+  const lifeline = lifelinePid(home);
+  if (lifeline && !hasAnswered) process.kill(lifeline, 'SIGTERM');
+  while ((lifeline && lifelinePid(home) === lifeline) || (hasAnswered && readAddress(home))) await pause(10);
+  if (all && !hasAnswered) await (await import('../../app/daemon.js')).endAgents(home);
   print(
     all
       ? 'Stopped, and the agents with it.'
       : 'Stopped. Agents keep running; `coppice stop --all` ends them.',
   );
+}
+
+async function noAnswer(): Promise<never> {
+  await pause(5000, undefined, { ref: false });
+  throw new Refusal('connection_lost', 'The daemon did not answer.');
 }

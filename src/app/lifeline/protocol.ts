@@ -1,0 +1,20 @@
+/** What the lifeline and its children, the daemon and the rescue process, say over Node's IPC channel. */
+import type { LifelineSettings, LifelineVerb } from '../../policies/revival.js';
+
+export interface Ready {
+  type: 'ready';
+  url: string;
+  workspace: string;
+  /** The default framework's title, and another's name. */
+  title: string;
+  otherFramework: string | undefined;
+  settings: LifelineSettings;
+}
+
+export type FromChild =
+  | Ready
+  | { type: 'refused'; message: string }
+  | { type: 'pong' }
+  | { type: 'ask'; id: number; verb: LifelineVerb };
+
+export type FromLifeline = { type: 'ping' } | { type: 'answer'; id: number; text: string };

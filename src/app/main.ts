@@ -1,0 +1,27 @@
+/** The daemon's process, as the lifeline forks it. Status 0 means that it was stopped on purpose. */
+import { FRAMEWORK_NAMES, frameworks } from '../frameworks/index.js';
+import { Refusal } from '../policies/refusal.js';
+import { startDaemon } from './daemon.js';
+import { findHome } from './home.js';
+import { joinLifeline, tellLifeline } from './lifeline/client.js';
+
+const stopAsked = new Promise<void>((resolve) => joinLifeline(resolve));
+
+try {
+  const { url, config, stop, stopped } = await startDaemon(findHome());
+  void stopAsked.then(() => stop({ all: process.argv.includes('--end-agents') }));
+  void tellLifeline({
+    type: 'ready',
+    url,
+    workspace: config.workspace,
+    title: frameworks[config.framework].title,
+    otherFramework: FRAMEWORK_NAMES.find((name) => name !== config.framework),
+    settings: config.lifeline,
+  });
+  await stopped;
+  process.exit(0);
+} catch (error) {
+  if (!(error instanceof Refusal)) throw error;
+  await tellLifeline({ type: 'refused', message: error.message });
+  process.exit(1);
+}
