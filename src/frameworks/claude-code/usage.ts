@@ -1,0 +1,65 @@
+/** What Claude Code says of tokens and usage windows, in its stream, its status line and its transcripts. */
+import { z } from 'zod';
+import type { Tokens, UsageWindow } from '../../policies/usage.js';
+import { parseRow } from '../jsonl.js';
+import type { UsageRow } from '../metering.js';
+
+const count = z.number().catch(0);
+
+export const tokens = z
+  .object({
+    input_tokens: z.number(),
+    output_tokens: z.number(),
+    cache_read_input_tokens: count,
+    cache_creation_input_tokens: count,
+  })
+  .transform(
+    (usage): Tokens => ({
+      inputTokens: usage.input_tokens + usage.cache_creation_input_tokens,
+      outputTokens: usage.output_tokens,
+      cachedTokens: usage.cache_read_input_tokens,
+    }),
+  );
+
+const WINDOWS = { five_hour: 'five-hour', seven_day: 'weekly' };
+
+function windowsOf<Window>(
+  window: z.ZodType<Window>,
+  read: (window: Window) => [percent: number, reset: number],
+) {
+  return z.record(z.string(), z.unknown()).transform((reported) =>
+    Object.entries(WINDOWS).flatMap(([native, name]): UsageWindow[] => {
+      const found = window.safeParse(reported[native]).data;
+      if (!found) return [];
+      const [percent, reset] = read(found);
+      return [{ name, usedPercent: Math.round(percent * 10) / 10, resetsAt: reset * 1000 }];
+    }),
+  );
+}
+
+export const streamWindows = windowsOf(z.object({ utilization: z.number(), resetsAt: z.number() }), (it) => [
+  it.utilization * 100,
+  it.resetsAt,
+]).catch([]);
+
+const statusLine = z.object({
+  rate_limits: windowsOf(z.object({ used_percentage: z.number(), resets_at: z.number() }), (it) => [
+    it.used_percentage,
+    it.resets_at,
+  ]),
+});
+
+export const readStatusLine = (json: string): UsageWindow[] => parseRow(json, statusLine)?.rate_limits ?? [];
+
+const assistantRow = z.object({
+  timestamp: z.string(),
+  message: z.object({ id: z.string(), model: z.string(), usage: tokens }),
+});
+
+/** Each block of a reply has a row, and they share the request's id. */
+export function readUsageRow(line: string): UsageRow | undefined {
+  const row = line.includes('"type":"assistant"') ? parseRow(line, assistantRow) : undefined;
+  if (!row || row.message.model === '<synthetic>') return undefined;
+  const { id, model, usage } = row.message;
+  return { at: Date.parse(row.timestamp), request: { id, model, usage } };
+}
