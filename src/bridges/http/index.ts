@@ -5,7 +5,7 @@ import type { Runtime } from '../../actors/runtime.js';
 import { Refusal } from '../../policies/refusal.js';
 import type { Supervisor, WorkerSpec } from '../../supervisors/index.js';
 import { parseInput } from '../parse.js';
-import { checkOrigin, tokenCheck } from './access.js';
+import { Access, checkOrigin } from './access.js';
 import { refusalOf } from './errors.js';
 import type { Route } from './route.js';
 
@@ -67,18 +67,19 @@ function createServer(
     throw new Refusal('not_found', `There is no ${method} ${url.slice(0, 200)}.`, 404);
   });
 
-  const checkToken = tokenCheck(token);
+  const access = new Access(token);
   server.addHook('onRequest', ({ headers, routeOptions }, _reply, done) => {
     checkOrigin(headers);
-    if (!(routeOptions.config as Pick<Route, 'open'>).open) checkToken(headers);
+    const { open, accepts } = routeOptions.config as Pick<Route, 'open' | 'accepts'>;
+    if (!open) access.check(headers, accepts);
     done();
   });
 
-  for (const { method, url, open, params, query, body, handle } of routes) {
+  for (const { method, url, open, accepts, params, query, body, handle } of routes) {
     server.route({
       method,
       url,
-      config: { open },
+      config: { open, accepts },
       handler: async (request, reply) =>
         handle({
           params: params && parseInput(params, request.params),
@@ -86,6 +87,8 @@ function createServer(
           body: body && parseInput(body, request.body),
           runtime,
           root: root(),
+          routes,
+          access,
           request,
           reply,
           hangUp: () => hangUpOf(reply),

@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { z } from 'zod';
 import type { Runtime } from '../../actors/runtime.js';
 import type { Supervisor } from '../../supervisors/index.js';
+import type { Access, Credential } from './access.js';
 
 export interface Exchange<Params, Query, Body> {
   params: Params;
@@ -9,6 +10,9 @@ export interface Exchange<Params, Query, Body> {
   body: Body;
   runtime: Runtime;
   root: Supervisor;
+  /** Every route that is served. */
+  routes: Route[];
+  access: Access;
   request: FastifyRequest;
   reply: FastifyReply;
   /** A signal that aborts when the caller has gone. */
@@ -21,6 +25,10 @@ export interface Route<Params = unknown, Query = unknown, Body = unknown> {
   summary: string;
   /** Needs no token. */
   open?: boolean;
+  /** By default the token, or the pass of a signed-in page. */
+  accepts?: Credential[];
+  /** The answer's media type, unless it is JSON. */
+  produces?: string;
   params?: z.ZodType<Params>;
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;

@@ -2,8 +2,11 @@ import { Readable } from 'node:stream';
 import { z } from 'zod';
 import { incomingMessage, topicName } from '../../../actors/inbox.js';
 import type { Runtime } from '../../../actors/runtime.js';
+import { frameworkOf } from '../../../actors/session/placement.js';
 import { describeTurn, turnEnded } from '../../../actors/turns.js';
 import { Refusal } from '../../../policies/refusal.js';
+import { Activity } from '../../../store/activity.js';
+import type { Topic } from '../../../store/topics.js';
 import { parseInput } from '../../parse.js';
 import { COMMIT } from '../../public-commands.js';
 import { route } from '../route.js';
@@ -12,7 +15,35 @@ const params = z.object({ topic: topicName });
 const waitQuery = z.object({ wait: z.stringbool().default(false) });
 const keyHeader = z.object({ 'idempotency-key': incomingMessage.shape.key });
 
+const pageSize = z.coerce.number().int().min(1).max(500);
+
+export interface TopicView {
+  id: number;
+  name: string;
+  framework: string;
+  /** The one that the CLI says it runs, or else the one asked for. */
+  model: string | null;
+  state: string;
+  /** Messages that the agent has yet to finish. */
+  open: number;
+}
+
 export const topicRoutes = [
+  route({
+    method: 'GET',
+    url: '/topics',
+    summary: 'List the topics, newest first',
+    query: z.object({ limit: pageSize.default(100), before: z.coerce.number().int().optional() }),
+    handle: ({ query: { limit, before }, runtime }) =>
+      new Activity(runtime.store.db).topics(limit, before).map((topic) => describeTopic(runtime, topic)),
+  }),
+  route({
+    method: 'GET',
+    url: '/topics/:topic',
+    summary: 'Read one topic',
+    params,
+    handle: ({ params, runtime }) => describeTopic(runtime, findTopic(runtime, params.topic)),
+  }),
   route({
     method: 'POST',
     url: '/topics/:topic/messages',
@@ -32,9 +63,12 @@ export const topicRoutes = [
     url: '/topics/:topic/messages',
     summary: "List a topic's messages, oldest first",
     params,
-    query: z.object({ after: z.string().optional() }),
-    handle({ params: { topic }, query: { after }, runtime, reply }) {
-      const afterSeq = after === undefined ? 0 : findMessage(runtime, topic, after).seq;
+    query: z.object({ after: z.string().optional(), last: pageSize.optional() }),
+    handle({ params: { topic }, query: { after, last }, runtime, reply }) {
+      const afterSeq = Math.max(
+        after === undefined ? 0 : findMessage(runtime, topic, after).seq,
+        last === undefined ? 0 : new Activity(runtime.store.db).seqBeforeLast(topic, last),
+      );
       return reply.type('application/json').send(Readable.from(listAsJson(runtime, topic, afterSeq)));
     },
   }),
@@ -58,6 +92,26 @@ export const topicRoutes = [
       runtime.bus.request('topic.attach', params, { timeout: 120_000, signal: hangUp() }),
   }),
 ];
+
+export function findTopic({ store }: Runtime, name: string): Topic {
+  const topic = store.topics.named(name);
+  if (topic) return topic;
+  throw new Refusal('not_found', `There is no topic ${JSON.stringify(name)}.`, 404);
+}
+
+function describeTopic(runtime: Runtime, { id, name, model }: Topic): TopicView {
+  const session = runtime.sessions.of(id);
+  const last = runtime.store.sessions.get(id);
+  const framework = session?.framework ?? frameworkOf(runtime, name);
+  return {
+    id,
+    name,
+    framework,
+    model: session?.model ?? model ?? (last?.framework === framework ? last.model : null),
+    state: session?.state ?? 'asleep',
+    open: runtime.store.messages.countOpen(id),
+  };
+}
 
 function findMessage({ store }: Runtime, topic: string, id: string) {
   const message = store.messages.get(id);
