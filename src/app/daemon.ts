@@ -1,15 +1,18 @@
 /** One daemon on one home: takes the lock, opens the store, runs the tree, and undoes it all in reverse. */
 import { rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { parkedWhileFull } from '../actors/operations/store-watch.js';
 import { reportSupervision } from '../actors/supervision.js';
 import { Refusal } from '../policies/refusal.js';
-import { openDatabase } from '../store/database.js';
+import { setAside, setAsideUnlessJson } from '../store/damage.js';
+import { openDatabase, storeFile } from '../store/database.js';
 import { Store } from '../store/index.js';
 import { Secrets } from '../store/secrets.js';
 import { startSupervisor } from '../supervisors/index.js';
 import { createTerminal } from '../terminal/index.js';
 import { type Config, loadConfig } from './config.js';
 import { addressFile, writeWhole } from './home.js';
+import { crashFile } from './lifeline/crash-log.js';
+import { STORE_SET_ASIDE } from './lifeline/protocol.js';
 import { lockHome } from './lock.js';
 import { createRuntime } from './runtime.js';
 import { rootTree } from './tree.js';
@@ -27,13 +30,23 @@ export interface Daemon {
 export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process.env): Promise<Daemon> {
   const config = loadConfig(home, process.cwd(), env);
   const unlock = lockHome(home);
+  for (const file of [addressFile(home), crashFile(home)]) setAsideUnlessJson(file);
   rmSync(addressFile(home), { force: true });
 
-  const runtime = await createRuntime(home, config, env, new Store(openDatabase(join(home, 'coppice.db'))));
-  const { bus, store, log, terminal } = runtime;
-  const token = new Secrets(store.db).ensure('http');
+  const db = openDatabase(storeFile(home));
+  // Nothing more may be written to a damaged store, or acknowledged from it. The lifeline starts us on a fresh one.
+  db.faults.on('damage', () => {
+    setAside(db.name);
+    process.exit(STORE_SET_ASIDE);
+  });
+  const runtime = await createRuntime(home, config, env, new Store(db));
+  const { bus, log, terminal } = runtime;
+  const token = new Secrets(db).ensure('http');
   let url = '';
-  const tree = rootTree(runtime, { token, onListening: (listening) => (url = listening) });
+  const tree = parkedWhileFull(
+    rootTree(runtime, { token, onListening: (listening) => (url = listening) }),
+    db,
+  );
   const root = await startSupervisor(tree, { onEvent: reportSupervision(runtime) }).catch((error: Error) => {
     throw refusalBehind(error) ?? error;
   });
@@ -51,7 +64,7 @@ export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process
     // Panes without tmux cannot outlive us, but what their agents started could.
     if (request?.all || terminal.kind === 'pty') await terminal.closeAll();
     bus.close();
-    store.db.close();
+    db.close();
     rmSync(addressFile(home), { force: true });
     unlock();
     if (!request)

@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { Refusal } from '../policies/refusal.js';
+import { isDamage, setAside } from '../store/damage.js';
 import { readAddress } from './home.js';
 
 type Unlock = () => void;
@@ -50,6 +51,10 @@ function tryLock(home: string, name: string, timeout: number): Unlock | undefine
     return () => lock.close();
   } catch (error) {
     lock.close();
+    if (isDamage(error)) {
+      setAside(lock.name);
+      return tryLock(home, name, timeout);
+    }
     if ((error as { code?: string }).code !== 'SQLITE_BUSY') throw error;
     return undefined;
   }

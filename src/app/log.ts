@@ -18,7 +18,15 @@ export async function createLog(): Promise<Logger> {
   );
 }
 
-const LOGGED = ['session.>', 'turn.*.ended', 'approval.*.*', 'hooks.>', '*.degraded', '*.healed'];
+const LOGGED = [
+  'session.>',
+  'turn.*.ended',
+  'approval.*.*',
+  'hooks.>',
+  '*.degraded',
+  '*.healed',
+  'reaper.reaped',
+];
 const FIELDS = ['topic', 'id', 'framework', 'model', 'pid', 'status', 'tool', 'cause'];
 
 export function logEvents(bus: Bus, log: Logger): void {

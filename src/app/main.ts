@@ -1,6 +1,7 @@
 /** The daemon's process, as the lifeline forks it. Status 0 means that it was stopped on purpose. */
 import { FRAMEWORK_NAMES, frameworks } from '../frameworks/index.js';
 import { Refusal } from '../policies/refusal.js';
+import { isNoRoom } from '../store/damage.js';
 import { startDaemon } from './daemon.js';
 import { findHome } from './home.js';
 import { joinLifeline, tellLifeline } from './lifeline/client.js';
@@ -21,7 +22,11 @@ try {
   await stopped;
   process.exit(0);
 } catch (error) {
-  if (!(error instanceof Refusal)) throw error;
-  await tellLifeline({ type: 'refused', message: error.message });
+  if (!(error instanceof Refusal || isNoRoom(error))) throw error;
+  const { message } = error as Error;
+  await tellLifeline({
+    type: 'refused',
+    message: isNoRoom(error) ? `${findHome()} cannot be written: ${message}` : message,
+  });
   process.exit(1);
 }

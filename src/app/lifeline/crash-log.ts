@@ -1,6 +1,7 @@
 /** The last few deaths of the daemon, each with the end of its log. */
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setAsideUnlessJson } from '../../store/damage.js';
 import { writeWhole } from '../home.js';
 
 export interface Crash {
@@ -24,6 +25,7 @@ export function readCrashes(home: string): Crash[] {
 
 export function recordCrash(home: string, crash: Crash): void {
   try {
+    setAsideUnlessJson(crashFile(home));
     writeWhole(crashFile(home), [...readCrashes(home), crash].slice(-KEPT));
   } catch {
     // A full disk must not stop the restart, and the crash is on stderr too.

@@ -15,9 +15,9 @@ import {
   type LifelineVerb,
 } from '../../policies/revival.js';
 import { lockLifeline } from '../lock.js';
-import { Child } from './child.js';
+import { Child, type Ending } from './child.js';
 import { readCrashes, recordCrash } from './crash-log.js';
-import type { FromChild, Ready } from './protocol.js';
+import { type FromChild, type Ready, STORE_SET_ASIDE } from './protocol.js';
 
 export interface LifelineOptions {
   home: string;
@@ -98,7 +98,8 @@ export class Lifeline {
     });
     this.#hurry = new AbortController();
     this.#hurry.signal.addEventListener('abort', () => daemon.stop());
-    const { code, signal, log } = await daemon.ended;
+    const ending = await daemon.ended;
+    const { code, signal, log } = ending;
     clearTimeout(watch);
     const servedMs = this.#servedMs();
     this.#readyAt = undefined;
@@ -109,11 +110,10 @@ export class Lifeline {
       return 0;
     }
     const wasKilled = signal === 'SIGKILL' && !hasHung;
-    const ending = signal ? `It was ended by ${signal}.` : `It exited with status ${code}.`;
-    const cause = refusal ?? (hasHung ? 'It hung, and was killed.' : ending);
+    const cause = refusal ?? (hasHung ? 'It hung, and was killed.' : describeEnding(ending));
     if (refusal && !this.#hasServed) throw new Refusal('not_started', refusal);
     recordCrash(home, { at: new Date().toISOString(), cause, log });
-    if (!wasKilled && !this.#hasServed)
+    if (!wasKilled && code !== STORE_SET_ASIDE && !this.#hasServed)
       throw new Refusal('not_started', `The daemon did not start. ${cause}`);
 
     const { record, waitMs } = afterDeath(
@@ -187,6 +187,11 @@ export class Lifeline {
   get #env(): NodeJS.ProcessEnv {
     return { ...this.options.env, COPPICE_HOME: this.options.home };
   }
+}
+
+function describeEnding({ code, signal }: Ending): string {
+  if (code === STORE_SET_ASIDE) return 'Its store was damaged, and has been set aside.';
+  return signal ? `It was ended by ${signal}.` : `It exited with status ${code}.`;
 }
 
 const span = (ms: number): string =>

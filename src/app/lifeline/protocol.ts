@@ -1,6 +1,9 @@
 /** What the lifeline and its children, the daemon and the rescue process, say over Node's IPC channel. */
 import type { LifelineSettings, LifelineVerb } from '../../policies/revival.js';
 
+/** The exit status of a daemon that has found its store damaged. */
+export const STORE_SET_ASIDE = 65;
+
 export interface Ready {
   type: 'ready';
   url: string;

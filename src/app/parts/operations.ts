@@ -1,10 +1,13 @@
 import { z } from 'zod';
 import { within } from '../../actors/binding.js';
+import { reaper, reaperSettings } from '../../actors/operations/reaper.js';
+import { storeWatch } from '../../actors/operations/store-watch.js';
 import { LIFELINE_DEFAULTS } from '../../policies/revival.js';
 import { askLifeline } from '../lifeline/client.js';
 import type { Part } from './part.js';
 
 export const operationsSettings = z.object({
+  ...reaperSettings.shape,
   lifeline: z
     .strictObject({
       checkSeconds: z.number().min(0.1).max(3600).default(LIFELINE_DEFAULTS.checkSeconds),
@@ -15,7 +18,9 @@ export const operationsSettings = z.object({
 });
 
 export const operationsPart: Part = (runtime) => ({
+  sentinels: [reaper(runtime)],
   core: [
+    storeWatch(runtime),
     {
       id: 'lifeline-link',
       start(scope) {
