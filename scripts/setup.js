@@ -8,6 +8,7 @@ const FOR_TESTS = {
   tmux: 'tmux',
   ps: 'procps',
   git: 'git',
+  openssl: 'openssl',
   chromium: 'chromium',
   'nats-server': 'nats-server',
 };

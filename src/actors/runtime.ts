@@ -9,6 +9,8 @@ import type { Seats } from './session/seats.js';
 import type { SessionList } from './session/session-list.js';
 import type { SessionSettings } from './session/settings.js';
 
+import type { Workers } from './workers.js';
+
 /** What the daemon hands to its actors. All of it outlives any one of them. */
 export interface Runtime<Settings = unknown> {
   /** A feature declares the keys that it reads beside its own code. */
@@ -26,4 +28,7 @@ export interface Runtime<Settings = unknown> {
   takeovers: Set<number>;
   sessions: SessionList;
   health: Health;
+  workers: Workers;
+  /** The name under which this node's own sessions are listed, in a cluster. */
+  node?: string;
 }

@@ -40,6 +40,11 @@ export type Outcome =
   | { status: 'interrupted' }
   | { status: 'failed'; errorCode: string; errorMessage: string };
 
+export function outcomeOf({ status, reply, errorCode, errorMessage }: Message): Outcome {
+  if (status === 'failed') return { status, errorCode: errorCode ?? 'unknown', errorMessage: errorMessage ?? '' };
+  return status === 'answered' ? { status, reply } : { status: 'interrupted' };
+}
+
 export function describeTurn(message: Message, topic: string): Turn {
   const { id, origin, text, status, errorCode, errorMessage, notice, createdAt, endedAt } = message;
   // A reply that is still being checked is nobody's to see yet.

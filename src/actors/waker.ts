@@ -12,6 +12,8 @@ import type { Runtime } from './runtime.js';
 
 declare module '../bus/index.js' {
   interface Subjects {
+/** In a cluster, the topic has been given to this node. */
+'topic.*.placed': { topicId: number };
     'topic.attach': Call<{ topic: string }, AttachCommand>;
   }
 }
@@ -22,6 +24,7 @@ const COOL_OFF_MS = 2000;
 export function waker(
   runtime: Runtime,
   topicsPath: string,
+runsHere: (topicId: number) => boolean,
   topicTree: (topic: Topic) => ChildSpec,
 ): WorkerSpec {
   const { bus, store } = runtime;
@@ -35,7 +38,7 @@ export function waker(
       scope.defer(() => rechecks.forEach(clearTimeout));
 
       const wake = async (topicId: number): Promise<void> => {
-        if (awakeIds.has(topicId)) return;
+        if (awakeIds.has(topicId) || !(runsHere(topicId) || store.sessions.get(topicId)?.pane)) return;
         const tree = topicTree(store.topics.get(topicId));
         const path = `${topicsPath}/${tree.id}`;
         awakeIds.add(topicId);
@@ -71,11 +74,13 @@ export function waker(
         ({ topicId, kind }) => (kind === 'prompt' || kind === 'cli-command' ? wake(topicId) : undefined),
         within(scope),
       );
-      bus.serve(
+      bus.subscribe('topic.*.placed', ({ topicId }) => wake(topicId), within(scope));
+bus.serve(
         'topic.attach',
         async ({ topic }) => {
           const { id } = store.topics.ensure(topic);
           await wake(id);
+if (!awakeIds.has(id)) throw new Refusal('no_terminal', 'This topic does not run here. Attach on the worker that has it.', 409);
           return attachCommand(runtime, id, scope.signal);
         },
         within(scope),

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { sessionSettings } from '../actors/session/settings.js';
 import { httpSettings } from '../bridges/http/index.js';
+import { natsSettings } from '../bridges/nats/settings.js';
 import { describeIssues } from '../bridges/parse.js';
 import { FRAMEWORK_NAMES, frameworkName } from '../frameworks/index.js';
 import { isInside } from '../policies/permissions.js';
@@ -30,9 +31,10 @@ const configShape = z.strictObject({
   ...unattendedSettings.shape,
   ...inspectorSettings.shape,
   ...extrasSettings.shape,
+...natsSettings.shape,
 });
 
-export type Config = z.infer<typeof configShape>;
+export type Config = z.infer<typeof configShape> & { role: 'daemon' | 'worker' };
 
 export const configFile = (home: string): string => join(home, 'config.json');
 
@@ -50,11 +52,20 @@ export function loadConfig(
   if (!framework.success)
     throw new Refusal('bad_config', `COPPICE_FRAMEWORK: ${describeIssues(framework.error)}`);
 
-  const defaults = { workspace: cwd, files: `${home}-files`, framework: framework.data };
+  const role = env.COPPICE_ROLE === 'worker' ? 'worker' : 'daemon';
+  const defaults = {
+    workspace: cwd, files: `${home}-files`, framework: framework.data,
+    // A worker may share its machine with the daemon.
+    ...(role === 'worker' && { http: { port: 0 } }),
+    // A daemon that runs no agent keeps none warm either.
+    ...(written.data.maxSessions === 0 && { pool: { size: 0 }, canaries: { intervalMinutes: 0 } }),
+  };
   const parsed = configShape.safeParse({ ...defaults, ...written.data });
   if (!parsed.success) throw refuse(describeIssues(parsed.error));
 
-  const config = parsed.data;
+  const config: Config = { ...parsed.data, role };
+  if (role === 'worker' && !config.nats.url) throw refuse("nats.url: a worker needs the address of the daemon's NATS server.");
+  if (config.maxSessions === 0 && (role === 'worker' || !config.nats.url)) throw refuse('maxSessions: only a daemon with nats.url may have 0.');
   config.workspace = absolutePath(cwd, config.workspace);
   config.files = absolutePath(cwd, config.files);
   for (const name of FRAMEWORK_NAMES) {

@@ -10,9 +10,11 @@ import { type HttpOptions, httpBridge } from '../bridges/http/index.js';
 import { approvalRoutes } from '../bridges/http/routes/approvals.js';
 import { systemRoutes } from '../bridges/http/routes/system.js';
 import { topicRoutes } from '../bridges/http/routes/topics.js';
+import { Leases } from '../store/leases.js';
 import type { Topic } from '../store/topics.js';
 import { type SupervisorSpec, supervisor } from '../supervisors/index.js';
 import type { Config } from './config.js';
+import { clusterPart } from './parts/cluster.js';
 import { extrasPart } from './parts/extras.js';
 import { guardsPart } from './parts/guards.js';
 import { inspectorPart } from './parts/inspector.js';
@@ -35,6 +37,7 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
     unattendedPart,
     inspectorPart,
     extrasPart,
+    clusterPart,
   ].map((part) => part(runtime));
   const under = (place: 'core' | 'providers' | 'sentinels' | 'bridges') =>
     parts.flatMap((part) => part[place] ?? []);
@@ -44,6 +47,8 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
     ...approvalRoutes,
     ...parts.flatMap((part) => part.routes ?? []),
   ];
+  const leases = new Leases(runtime.store.db);
+  const runsHere = (topicId: number): boolean => !runtime.node || leases.get(topicId)?.node === runtime.node;
   return supervisor({
     id: 'root',
     strategy: 'rest_for_one',
@@ -64,7 +69,7 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
         id: 'sentinels',
         ...BUDGET,
         children: [
-          waker(runtime, 'root/topics', (topic) => topicTree(runtime, topic, parts)),
+          waker(runtime, 'root/topics', runsHere, (topic) => topicTree(runtime, topic, parts)),
           ...under('sentinels'),
         ],
       }),

@@ -12,6 +12,7 @@ import { observeCommands } from './commands/observe.js';
 import { operationsCommands } from './commands/operations.js';
 import { routeCommands } from './commands/route.js';
 import { topicCommands } from './commands/topics.js';
+import { workerCommands } from './commands/worker.js';
 import { warn } from './output.js';
 
 const program = new Command('coppice')
@@ -22,7 +23,8 @@ for (const register of [
   daemonCommands,
   topicCommands,
   approvalCommands,
-  observeCommands,
+  observeCommands, workerCommands,
+
   operationsCommands,
   completionsCommands,
   initCommands,

@@ -51,7 +51,7 @@ export interface Message {
 }
 
 export type NewMessage = Pick<Message, 'topicId' | 'kind' | 'origin' | 'text'> &
-  Partial<Pick<Message, 'key' | 'user' | 'framework' | 'model' | 'status' | 'delivery' | 'turn'>>;
+  Partial<Pick<Message, 'id' | 'key' | 'user' | 'framework' | 'model' | 'status' | 'delivery' | 'turn'>>;
 
 const DEFAULTS = {
   key: null,
@@ -69,7 +69,7 @@ export class Messages extends Repository<Message> {
   /** Returns the new message's id. Ids start with the time, which keeps their index compact. */
   add(message: NewMessage): string {
     const createdAt = Date.now();
-    const id = createdAt.toString(36) + randomUUID().slice(-10);
+    const id = message.id ?? createdAt.toString(36) + randomUUID().slice(-10);
     this.sql(
       `INSERT INTO messages (id, topicId, kind, origin, key, user, framework, model, status, delivery, turn, createdAt, text)
        VALUES (@id, @topicId, @kind, @origin, @key, @user, @framework, @model, @status, @delivery, @turn, @createdAt, @text)`,
@@ -83,6 +83,14 @@ export class Messages extends Repository<Message> {
       `UPDATE messages SET ${this.assignments(changes)} WHERE id = @id AND endedAt IS NULL`,
     );
     return statement.run({ ...changes, id }).changes > 0;
+  }
+
+  remove(id: string): void {
+    this.sql('DELETE FROM messages WHERE id = ?').run(id);
+  }
+
+  removeAll(topicId: number): void {
+    this.sql('DELETE FROM messages WHERE topicId = ?').run(topicId);
   }
 
   get(id: string): Message | undefined {

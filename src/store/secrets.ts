@@ -7,7 +7,11 @@ export class Secrets extends Repository<string> {
     const known = this.sql('SELECT value FROM secrets WHERE name = ?').pluck().get(name);
     if (known) return known;
     const value = randomBytes(32).toString('base64url');
-    this.sql('INSERT INTO secrets (name, value) VALUES (?, ?)').run(name, value);
-    return value;
-  }
+    this.set(name, value);
+return value;
+}
+
+set(name: string, value: string): void {
+this.sql('REPLACE INTO secrets (name, value) VALUES (?, ?)').run(name, value);
+}
 }

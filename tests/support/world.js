@@ -50,17 +50,20 @@ export class World {
   /** Every request that reached the model, with `said`: the sender's words in its newest prompt. */
   requests = [];
   log = '';
+  command = 'start';
   #rules = [];
 
   /** `config` may be a function of the world. Nothing starts until `start()`. */
-  static async create(config = {}, env = {}) {
+  static async create(config = {}, env = {}, sharedModel = undefined) {
     const world = new World();
     world.root = realpathSync(mkdtempSync(join(tmpdir(), 'coppice-test-')));
     for (const name of ['home', 'workspace', 'user']) {
       world[name] = join(world.root, name);
       mkdirSync(world[name]);
     }
-    world.model = await startModel((request) => world.#answer(request));
+    world.model = sharedModel
+      ? { ...sharedModel, close() {} }
+      : await startModel((request) => world.#answer(request));
     world.sandbox = await prepareSandbox(world.user, world.model.url);
     const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
     world.env = { HOME: world.user, COPPICE_HOME: world.home, PATH, LANG: 'C.UTF-8', ...env };
@@ -115,7 +118,7 @@ export class World {
 
   async start() {
     const before = this.address?.pid;
-    this.process = spawn(process.execPath, [COPPICE, 'start'], { cwd: this.workspace, env: this.env });
+    this.process = spawn(process.execPath, [COPPICE, this.command], { cwd: this.workspace, env: this.env });
     this.exited = once(this.process, 'exit');
     for (const stream of [this.process.stdout, this.process.stderr]) {
       stream.on('data', (data) => {
@@ -194,6 +197,14 @@ export class World {
   session(topic, state) {
     return until(async () =>
       (await this.get('/sessions')).find((it) => it.topic === topic && it.state === state),
+    );
+  }
+
+  /** Resolves with the node of the supervision tree that has this id, once it is in `state`. */
+  actor(id, state) {
+    const flatten = (node) => [node, ...node.children.flatMap(flatten)];
+    return until(async () =>
+      flatten(await this.get('/tree')).find((node) => node.id === id && node.state === state),
     );
   }
 

@@ -5,6 +5,7 @@ import { chatCommands } from './chat.js';
 import type { Command } from './command.js';
 import { extrasCommands } from './extras.js';
 import { noticesCommands } from './notices.js';
+import { lifeline } from './lifeline.js';
 import { route } from './route.js';
 import { interrupt, restart, sessions, status } from './session.js';
 import { usageCommands } from './usage.js';
@@ -31,8 +32,7 @@ export const COMMANDS = new Map<string, Command>(
     interrupt,
     restart,
     status,
-    sessions,
-    ...usageCommands,
+    sessions, lifeline, ...usageCommands,
     ...chatCommands,
     ...noticesCommands,
     ...extrasCommands,

@@ -181,7 +181,7 @@ export class Agent {
 
   async closePane(closing: Closing, signal: AbortSignal): Promise<void> {
     const { store, terminal } = this.runtime;
-    if (!store.sessions.get(this.topicId)?.pane) return;
+    if (!store.sessions.get(this.topicId)?.pane) return this.#turns.cutOff(closing);
     const listener = this.#hooks;
     await terminal.close(listener.pane.id);
     signal.throwIfAborted();

@@ -80,6 +80,7 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
           topicId: topic.id,
           framework: (live ?? wantedPlacement(runtime, topic.id)).framework,
           model: live?.model ?? null,
+          node: runtime.node,
           state: phase,
           pid: phase === 'starting' ? null : (live?.agentPid ?? null),
           ...(outage && { outage: outage.kind, cause: outage.cause, resetsAt: outage.resetsAt }),

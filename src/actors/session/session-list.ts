@@ -15,7 +15,9 @@ export interface SessionView {
   state: Phase;
   /** The agent's native process. */
   pid: number | null;
-  /** These three are there from an outage until it has healed. */
+  /** In a cluster, the worker that runs it. */
+node?: string;
+/** These three are there from an outage until it has healed. */
   outage?: Outage['kind'];
   cause?: string;
   resetsAt?: number;

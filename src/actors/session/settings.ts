@@ -37,7 +37,7 @@ export const sessionSettings = z.object({
   frameworkEnv: perFramework(variables),
   permissions: z.enum(PERMISSION_MODES).default('ask'),
   approvalTimeoutMs: z.int().min(100).max(86_400_000).default(600_000),
-  maxSessions: z.int().min(1).default(10),
+  maxSessions: z.int().min(0).default(10),
   /** By default tmux, or node-pty where there is none. */
   terminal: z.enum(['tmux', 'pty']).optional(),
 });

@@ -151,7 +151,7 @@ export class TurnLog {
     const { store } = this.runtime;
     const memoryAfter = store.messages.recentTurns(this.topicId, 0, 1)[0]?.seq ?? 0;
     store.transaction(() => {
-      store.topics.update(this.topicId, { memoryAfter, summary: null, summaryThrough: memoryAfter });
+      store.topics.forgetThrough(this.topicId, memoryAfter);
       store.sessions.update(this.topicId, { conversation: null, transcript: null, history: null });
       this.#endCommand('/clear', 'The conversation starts afresh.');
     });
