@@ -43,7 +43,8 @@ const failed = {
   target: 'degraded',
   actions: poller.enqueueActions(({ context, event, enqueue }) => {
     const failure = event.error as PollFailure;
-    if (failure.message !== context.failure?.message) enqueue.emit({ type: 'degraded', cause: failure.message });
+    if (failure.message !== context.failure?.message)
+      enqueue.emit({ type: 'degraded', cause: failure.message });
     enqueue.assign({ failure, failures: context.failures + 1 });
   }),
 } as const;
@@ -58,7 +59,10 @@ export const pollerMachine = poller.createMachine({
       invoke: {
         src: 'poll',
         // The first poll after a failure is short, so that healing shows at once.
-        input: ({ context: { offset, failure } }) => ({ offset, waitSeconds: failure ? 1 : LONG_POLL_SECONDS }),
+        input: ({ context: { offset, failure } }) => ({
+          offset,
+          waitSeconds: failure ? 1 : LONG_POLL_SECONDS,
+        }),
         onDone: {
           target: 'polling',
           reenter: true,

@@ -31,7 +31,8 @@ export function concat(...pieces: (Formatted | string)[]): Formatted {
   const whole = plain('');
   for (const piece of pieces) {
     const { text, entities } = typeof piece === 'string' ? plain(piece) : piece;
-    for (const entity of entities) whole.entities.push({ ...entity, offset: entity.offset + whole.text.length });
+    for (const entity of entities)
+      whole.entities.push({ ...entity, offset: entity.offset + whole.text.length });
     whole.text += text;
   }
   return whole;
@@ -78,7 +79,10 @@ class Writer {
         this.#write(token.text, isHeld ? styles : [{ type: 'code' }]);
         break;
       case 'code':
-        this.#write(token.text, isHeld ? styles : [{ type: 'pre', language: token.lang?.match(/^[\w+#-]+/)?.[0] }]);
+        this.#write(
+          token.text,
+          isHeld ? styles : [{ type: 'pre', language: token.lang?.match(/^[\w+#-]+/)?.[0] }],
+        );
         break;
       case 'table':
         this.#write(token.raw.trimEnd(), isHeld ? styles : [{ type: 'pre' }]);
@@ -141,7 +145,11 @@ export function split({ text, entities }: Formatted): Formatted[] {
       .filter(({ offset }) => offset < end)
       .map((entity) => {
         const offset = Math.max(entity.offset, start);
-        return { ...entity, offset: offset - start, length: Math.min(entity.offset + entity.length, end) - offset };
+        return {
+          ...entity,
+          offset: offset - start,
+          length: Math.min(entity.offset + entity.length, end) - offset,
+        };
       });
     parts.push({ text: text.slice(start, end).toWellFormed(), entities: clipped });
   }

@@ -21,4 +21,7 @@ export function spend(sentAt: number[], limits: Limit[], now: number): number[] 
 }
 
 /** The share that progress may use. The rest is kept for answers and approvals. */
-export const spareShare = ({ messages, perMs }: Limit): Limit => ({ messages: Math.ceil(messages / 2), perMs });
+export const spareShare = ({ messages, perMs }: Limit): Limit => ({
+  messages: Math.ceil(messages / 2),
+  perMs,
+});

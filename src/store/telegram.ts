@@ -139,7 +139,9 @@ export class Outbox extends Repository<Omit<Post, 'content'> & { content: string
 
   /** Those that have posts waiting, the longest-waiting first. */
   chats(): number[] {
-    return this.sql<number>('SELECT chatId FROM telegramOutbox GROUP BY chatId ORDER BY min(seq)').pluck().all();
+    return this.sql<number>('SELECT chatId FROM telegramOutbox GROUP BY chatId ORDER BY min(seq)')
+      .pluck()
+      .all();
   }
 
   count(): number {
@@ -147,7 +149,9 @@ export class Outbox extends Repository<Omit<Post, 'content'> & { content: string
   }
 
   next(chatId: number): Post | undefined {
-    const row = this.sql('SELECT * FROM telegramOutbox WHERE chatId = ? ORDER BY rank, seq LIMIT 1').get(chatId);
+    const row = this.sql('SELECT * FROM telegramOutbox WHERE chatId = ? ORDER BY rank, seq LIMIT 1').get(
+      chatId,
+    );
     return row && { ...row, content: JSON.parse(row.content) };
   }
 
@@ -214,7 +218,10 @@ export class Cards extends Repository<Card> {
   }
 
   update(ref: string, changes: Partial<Pick<Card, 'messageId' | 'answer'>>): void {
-    this.sql(`UPDATE telegramCards SET ${this.assignments(changes)} WHERE ref = @ref`).run({ ...changes, ref });
+    this.sql(`UPDATE telegramCards SET ${this.assignments(changes)} WHERE ref = @ref`).run({
+      ...changes,
+      ref,
+    });
   }
 
   remove(ref: string): void {
@@ -236,7 +243,11 @@ export class Budgets extends Repository<{ pausedUntil: number; sentAt: string }>
 
   update(chatId: number, changes: Partial<Budget>): void {
     const { pausedUntil, sentAt } = { ...this.of(chatId), ...changes };
-    this.sql('REPLACE INTO telegramBudgets VALUES (?, ?, ?)').run(chatId, pausedUntil, JSON.stringify(sentAt));
+    this.sql('REPLACE INTO telegramBudgets VALUES (?, ?, ?)').run(
+      chatId,
+      pausedUntil,
+      JSON.stringify(sentAt),
+    );
   }
 }
 

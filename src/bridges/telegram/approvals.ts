@@ -26,7 +26,10 @@ const partOf = ({ ref }: Card): number => Number(ref.split(':').at(-1));
 
 /** Characters that would hide or reorder what a person is asked to judge. */
 const revealed = (text: string): string =>
-  text.replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\uFEFF]/gu, (hidden) => `\\u{${hidden.charCodeAt(0).toString(16)}}`);
+  text.replace(
+    /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\uFEFF]/gu,
+    (hidden) => `\\u{${hidden.charCodeAt(0).toString(16)}}`,
+  );
 
 export class ApprovalCards {
   constructor(
@@ -56,7 +59,11 @@ export class ApprovalCards {
     if (!card || approval?.status !== 'open') throw stale();
     const { id, call } = approval;
     if (choice === 'allow' || choice === 'session' || choice === 'deny') {
-      const answer = { id, decision: choice === 'deny' ? 'deny' : 'allow', ...(choice === 'session' && { scope: choice }) } as const;
+      const answer = {
+        id,
+        decision: choice === 'deny' ? 'deny' : 'allow',
+        ...(choice === 'session' && { scope: choice }),
+      } as const;
       await this.bridge.runtime.bus.request('approval.answer', answer, COMMIT);
       return choice === 'deny' ? 'Denied.' : 'Allowed.';
     }
@@ -125,15 +132,22 @@ function describe({ call, reason }: Approval, part: number): { contents: Content
   const question = call.questions?.[part];
   if (question) {
     const text = `${question.question}\n\nChoose one, or reply to this message in your own words.`;
-    const options = question.options.slice(0, 20).map((label, index): Choice[] => [[String(index), label || '…']]);
-    return { contents: longText(text, 'question.txt', titled(reason, plain)), choices: [...options, [['deny', 'Decline']]] };
+    const options = question.options
+      .slice(0, 20)
+      .map((label, index): Choice[] => [[String(index), label || '…']]);
+    return {
+      contents: longText(text, 'question.txt', titled(reason, plain)),
+      choices: [...options, [['deny', 'Decline']]],
+    };
   }
   const decide: Choice[] = [
     ['allow', 'Allow'],
     ['deny', 'Deny'],
   ];
-  if (call.kind === 'plan') return { contents: longText(call.summary, 'plan.md', titled(reason, fromMarkdown)), choices: [decide] };
-  const asCode = (text: string): Formatted => styled(text, { type: 'pre', language: call.kind === 'edit' ? 'diff' : undefined });
+  if (call.kind === 'plan')
+    return { contents: longText(call.summary, 'plan.md', titled(reason, fromMarkdown)), choices: [decide] };
+  const asCode = (text: string): Formatted =>
+    styled(text, { type: 'pre', language: call.kind === 'edit' ? 'diff' : undefined });
   return {
     contents: longText(revealed(call.summary), 'request.txt', titled(`${call.tool}: ${reason}`, asCode)),
     choices: [decide, [['session', 'Allow for this session']]],

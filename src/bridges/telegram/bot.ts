@@ -31,7 +31,8 @@ export class BotError extends Error {
 }
 
 function explain(code: number, description: string): string {
-  if (code === 401) return 'Telegram refuses the bot token (401). Run `coppice init` with a new one, and restart.';
+  if (code === 401)
+    return 'Telegram refuses the bot token (401). Run `coppice init` with a new one, and restart.';
   if (code !== 409) return `Telegram answered ${code}: ${description}`;
   return /webhook/i.test(description)
     ? 'The bot has a webhook, which conflicts with polling (409). Delete the webhook, or use another bot.'
@@ -72,7 +73,9 @@ export class Bot {
         chunks.push(chunk);
       }
     } catch (error) {
-      throw error === tooBig || error instanceof BotError ? error : new BotError('The download broke off.', 'unknown');
+      throw error === tooBig || error instanceof BotError
+        ? error
+        : new BotError('The download broke off.', 'unknown');
     }
     return Buffer.concat(chunks);
   }
@@ -81,11 +84,13 @@ export class Bot {
     const { token, apiRoot } = this.options;
     const api = new Api(token, { apiRoot, timeoutSeconds });
     api.config.use(async (call, method, payload, signal) => {
-      const answer = await call(method, payload, signal ?? (fallback as never)).catch(({ error }: HttpError) => {
-        const { code, type = 'timeout' } = (error ?? {}) as { code?: string; type?: string };
-        const outcome = NEVER_CONNECTED.test(code ?? '') ? 'unsent' : 'unknown';
-        throw new BotError(`Telegram did not answer (${code ?? type}).`, outcome);
-      });
+      const answer = await call(method, payload, signal ?? (fallback as never)).catch(
+        ({ error }: HttpError) => {
+          const { code, type = 'timeout' } = (error ?? {}) as { code?: string; type?: string };
+          const outcome = NEVER_CONNECTED.test(code ?? '') ? 'unsent' : 'unknown';
+          throw new BotError(`Telegram did not answer (${code ?? type}).`, outcome);
+        },
+      );
       if (answer?.ok) return answer;
       const { error_code = 502, description = '', parameters } = answer ?? {};
       const cause = explain(error_code, description.replaceAll(token.split(':')[1] ?? token, '…'));

@@ -25,7 +25,11 @@ function openUntil({ message, receivedAt }: Arrival): number {
 
 function continues(last: ChatMessage, next: ChatMessage): boolean {
   if (last.media_group_id) return next.media_group_id === last.media_group_id;
-  return next.text !== undefined && kindOf(next.text) === 'prompt' && next.date - last.date <= SENT_TOGETHER_SECONDS;
+  return (
+    next.text !== undefined &&
+    kindOf(next.text) === 'prompt' &&
+    next.date - last.date <= SENT_TOGETHER_SECONDS
+  );
 }
 
 /** The first turn in one place's queue, and the time until which it may still grow. */

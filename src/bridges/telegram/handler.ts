@@ -39,7 +39,9 @@ export class Handler {
   }
 
   async press({ id, from, data }: Press): Promise<void> {
-    const work = data.startsWith(STOP) ? this.#stop(data.slice(STOP.length), id, from.id) : this.cards.press(data);
+    const work = data.startsWith(STOP)
+      ? this.#stop(data.slice(STOP.length), id, from.id)
+      : this.cards.press(data);
     const text = await work.catch((error) => this.#explain(error));
     // It fails if the press is old, and then only the spinner is missed.
     await this.bridge.bot.api.answerCallbackQuery(id, { text: text.slice(0, 200) }).catch(() => {});
@@ -71,10 +73,17 @@ export class Handler {
     const topic = topicAt(bridge, place);
     const key = `telegram:${bridge.bot.id}:${updateId}:${message.message_id}`;
     if (bridge.runtime.store.messages.withKey(topic.id, key)) return undefined;
-    const { text, faults } = isCommand ? { text: words, faults: [] } : await composePrompt(bridge, topic.id, group, words);
+    const { text, faults } = isCommand
+      ? { text: words, faults: [] }
+      : await composePrompt(bridge, topic.id, group, words);
     bridge.scope.signal.throwIfAborted();
     if (text) {
-      const receipt = await this.#accept(topic.name, isCommand || kindOf(text) === 'prompt' ? text : `Caption: ${text}`, key, message.from?.id);
+      const receipt = await this.#accept(
+        topic.name,
+        isCommand || kindOf(text) === 'prompt' ? text : `Caption: ${text}`,
+        key,
+        message.from?.id,
+      );
       this.#tellIfQueued(place, receipt);
     }
     return faults.join('\n');
@@ -106,7 +115,8 @@ export class Handler {
   #explain(error: unknown): string {
     if (error instanceof Refusal) return error.message;
     // The inbox or the disk is in trouble, and the update must wait for the next start.
-    const isPassing = error instanceof BusError || String((error as { code?: string }).code).startsWith('SQLITE_');
+    const isPassing =
+      error instanceof BusError || String((error as { code?: string }).code).startsWith('SQLITE_');
     if (isPassing || this.bridge.scope.signal.aborted) throw error;
     this.bridge.runtime.log.error({ err: error }, 'a Telegram update failed');
     return "That could not be handled. See the daemon's log.";
@@ -116,5 +126,7 @@ export class Handler {
 /** A client that cuts a paste short of the limit does so at a line's end, and drops the break. */
 function wordsOf(group: Arrival[]): string {
   const pieces = group.map(({ message }) => message.text ?? message.caption ?? '').filter(Boolean);
-  return pieces.map((piece, index) => (index === pieces.length - 1 || piece.length >= 4096 ? piece : `${piece}\n`)).join('');
+  return pieces
+    .map((piece, index) => (index === pieces.length - 1 || piece.length >= 4096 ? piece : `${piece}\n`))
+    .join('');
 }

@@ -35,17 +35,28 @@ export class HomeFiles {
 
   /** It replaces any earlier code. */
   issueCode(): string {
-    const code = Array.from({ length: CODE_LENGTH }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join('');
+    const code = Array.from({ length: CODE_LENGTH }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join(
+      '',
+    );
     write(this.#code, { code, expiresAt: Date.now() + CODE_MINUTES * 60_000 });
     return code;
   }
 
   /** Pairs the user if the text is the code, bare or as a t.me link sends it. A code works once. */
   pair(userId: number, text: string): boolean {
-    const offered = Buffer.from(text.replace(/^\/(start|pair)\s/, '').trim().toUpperCase());
+    const offered = Buffer.from(
+      text
+        .replace(/^\/(start|pair)\s/, '')
+        .trim()
+        .toUpperCase(),
+    );
     if (offered.length !== CODE_LENGTH) return false;
-    const issued = read(this.#code, z.object({ code: z.string().length(CODE_LENGTH), expiresAt: z.number() }));
-    if (!issued || issued.expiresAt < Date.now() || !timingSafeEqual(offered, Buffer.from(issued.code))) return false;
+    const issued = read(
+      this.#code,
+      z.object({ code: z.string().length(CODE_LENGTH), expiresAt: z.number() }),
+    );
+    if (!issued || issued.expiresAt < Date.now() || !timingSafeEqual(offered, Buffer.from(issued.code)))
+      return false;
     write(this.#users, [...new Set([...this.pairedUsers(), userId])]);
     rmSync(this.#code);
     return true;

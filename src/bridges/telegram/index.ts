@@ -23,7 +23,8 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
   const { bus, log } = runtime;
   // An earlier run of the bridge may have ended while it was degraded.
   for (const part of ['telegram', 'telegram-outbox'] as const) {
-    if (runtime.health.degradations().some((degraded) => degraded.part === part)) bus.publish(`${part}.healed`, {});
+    if (runtime.health.degradations().some((degraded) => degraded.part === part))
+      bus.publish(`${part}.healed`, {});
   }
   const calls = new AbortController();
   const bridge: Bridge = { ...given, scope, bot: new Bot(options, calls.signal), forums: new Set() };
@@ -44,7 +45,8 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
   const held = files.held();
   intake.commit(held);
   files.release(held);
-  const commit = (updates: Update[]): void => intake.commit(updates.map((update) => ({ update, receivedAt: Date.now() })));
+  const commit = (updates: Update[]): void =>
+    intake.commit(updates.map((update) => ({ update, receivedAt: Date.now() })));
   bus.serve('telegram.forward', (update) => commit([update]), within(scope));
 
   let menu: Promise<void> | undefined;
@@ -56,5 +58,6 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
     });
   };
   bind(scope, bus, poller(bridge.bot, { connected, commit }), { prefix: 'telegram' });
-  if (usersOf(bridge).length === 0) log.warn('Nobody is paired with the Telegram bot yet. `coppice init` gives a code.');
+  if (usersOf(bridge).length === 0)
+    log.warn('Nobody is paired with the Telegram bot yet. `coppice init` gives a code.');
 }

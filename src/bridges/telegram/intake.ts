@@ -106,7 +106,8 @@ export class Intake {
       const queue = this.#queues.get(key) ?? [];
       this.#queues.set(key, queue);
       // The rest of the batch is queued first, as it may belong to the same turn.
-      if (queue.push({ seq, updateId, receivedAt, message }) === 1) queueMicrotask(guard(() => this.#drain(key, handler)));
+      if (queue.push({ seq, updateId, receivedAt, message }) === 1)
+        queueMicrotask(guard(() => this.#drain(key, handler)));
     }
   }
 

@@ -10,13 +10,17 @@ const CHAT_COMMANDS = [
 
 export function isPrivateCommand(text: string): boolean {
   const name = parseCommandLine(text)?.name;
-  return kindOf(text) !== 'prompt' && listCommands().some((command) => command.name === name && command.isPrivate);
+  return (
+    kindOf(text) !== 'prompt' && listCommands().some((command) => command.name === name && command.isPrivate)
+  );
 }
 
 export async function registerMenu({ api }: Bot): Promise<void> {
   const all = [...listCommands(), ...CHAT_COMMANDS].filter(({ name }) => /^[a-z0-9_]{1,32}$/.test(name));
   const entries = (commands: typeof all) =>
     commands.map(({ name, summary }) => ({ command: name, description: summary.slice(0, 256) }));
-  await api.setMyCommands(entries(all.filter(({ isPrivate }) => !isPrivate)), { scope: { type: 'all_group_chats' } });
+  await api.setMyCommands(entries(all.filter(({ isPrivate }) => !isPrivate)), {
+    scope: { type: 'all_group_chats' },
+  });
   await api.setMyCommands(entries(all));
 }

@@ -1,14 +1,17 @@
 /** Which place is which topic, and what happens when Telegram moves or removes a place. */
 import { announce, SYSTEM_TOPIC } from '../../actors/turns.js';
 import { Refusal } from '../../policies/refusal.js';
-import type { Topic } from '../../store/topics.js';
 import type { Place } from '../../store/telegram.js';
+import type { Topic } from '../../store/topics.js';
 import type { Bridge } from './bridge.js';
 
 type People = Pick<Bridge, 'options' | 'files'>;
 
 /** The first is the owner. */
-export const usersOf = ({ options, files }: People): number[] => [...options.allowedUsers, ...files.pairedUsers()];
+export const usersOf = ({ options, files }: People): number[] => [
+  ...options.allowedUsers,
+  ...files.pairedUsers(),
+];
 
 export function ownersPlace(people: People): Place | undefined {
   const [chatId] = usersOf(people);
@@ -40,7 +43,11 @@ export function topicAt({ runtime: { store }, tables: { links } }: Bridge, place
   });
 }
 
-export function claim({ runtime: { store, sessions }, tables: { links } }: Bridge, place: Place, name: string): string {
+export function claim(
+  { runtime: { store, sessions }, tables: { links } }: Bridge,
+  place: Place,
+  name: string,
+): string {
   const isFree = ({ id }: Topic): boolean => {
     const link = links.of(id);
     return !link || link.gone !== null || link.role === 'notices';
@@ -54,8 +61,12 @@ export function claim({ runtime: { store, sessions }, tables: { links } }: Bridg
   const here = links.at(place);
   if (here?.topicId === topic.id) return `This chat is already linked to ${name}.`;
   if (here && (here.role === 'claimed' || sessions.of(here.topicId)))
-    throw new Refusal('linked', `This chat is linked to ${store.topics.get(here.topicId).name}. Send /unlink first.`);
-  if (!isFree(topic)) throw new Refusal('linked', `${name} is linked to another chat. Send /unlink there first.`);
+    throw new Refusal(
+      'linked',
+      `This chat is linked to ${store.topics.get(here.topicId).name}. Send /unlink first.`,
+    );
+  if (!isFree(topic))
+    throw new Refusal('linked', `${name} is linked to another chat. Send /unlink there first.`);
   store.transaction(() => {
     if (here && store.messages.countOpen(here.topicId) === 0) links.remove(here.topicId);
     links.set(topic.id, place, 'claimed');
@@ -95,6 +106,10 @@ export function moveChat({ runtime, tables }: Bridge, from: number, to: number):
     tables.cards.move(from, to);
     if (tables.links.move(from, to).length === 0) return;
     runtime.log.info({ from, to }, 'a Telegram chat has a new id');
-    announce(runtime, SYSTEM_TOPIC, `The Telegram chat ${from} is now ${to}. Its conversation carries on there.`);
+    announce(
+      runtime,
+      SYSTEM_TOPIC,
+      `The Telegram chat ${from} is now ${to}. Its conversation carries on there.`,
+    );
   });
 }

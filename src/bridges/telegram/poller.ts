@@ -13,7 +13,9 @@ export interface Listener {
 export function poller({ api }: Bot, listener: Listener): typeof pollerMachine {
   return pollerMachine.provide({
     actors: {
-      connect: fromPromise(async ({ signal }) => listener.connected((await api.getMe(signal as never)).username)),
+      connect: fromPromise(async ({ signal }) =>
+        listener.connected((await api.getMe(signal as never)).username),
+      ),
       poll: fromPromise(async ({ input: { offset, waitSeconds }, signal }) => {
         const batch = await api.getUpdates(
           { offset, timeout: waitSeconds, allowed_updates: ['message', 'callback_query'] },

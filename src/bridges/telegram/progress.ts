@@ -55,9 +55,22 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
       link_preview_options: { is_disabled: true },
     };
     const card = tables.cards.get(ref);
-    if (card) return void (await bot.api.editMessageText(card.chatId, card.messageId as number, text, extras));
-    const sent = await bot.api.raw.sendMessage({ ...addressOf(link), text, disable_notification: true, ...extras });
-    tables.cards.add({ ref, kind: 'progress', about: id, chatId: link.chatId, messageId: sent.message_id, shown: null });
+    if (card)
+      return void (await bot.api.editMessageText(card.chatId, card.messageId as number, text, extras));
+    const sent = await bot.api.raw.sendMessage({
+      ...addressOf(link),
+      text,
+      disable_notification: true,
+      ...extras,
+    });
+    tables.cards.add({
+      ref,
+      kind: 'progress',
+      about: id,
+      chatId: link.chatId,
+      messageId: sent.message_id,
+      shown: null,
+    });
     sweep();
   };
 
@@ -68,12 +81,17 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
       return;
     }
     const untilLine = turn.since + LINE_AFTER_MS - Date.now();
-    turn.timer = setTimeout(scope.guard(() => tick(turn)), untilLine > 0 ? untilLine : TICK_MS);
+    turn.timer = setTimeout(
+      scope.guard(() => tick(turn)),
+      untilLine > 0 ? untilLine : TICK_MS,
+    );
     // The agent is waiting for a person, and is not at work.
     if (approvals.open(turn.topicId).length > 0) return;
     // A forum's General is thread 1 for this method alone.
     const thread = link.threadId || (bridge.forums.has(link.chatId) ? 1 : undefined);
-    void sender.aside(link.chatId, () => bot.api.sendChatAction(link.chatId, 'typing', { message_thread_id: thread }));
+    void sender.aside(link.chatId, () =>
+      bot.api.sendChatAction(link.chatId, 'typing', { message_thread_id: thread }),
+    );
     if (untilLine <= 0) sender.offer(turn.id, { chatId: link.chatId, call: () => showLine(link, turn) });
   };
 
@@ -83,7 +101,10 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
     if (tables.outbox.holds(queuedRef(id))) tables.lightly(() => tables.outbox.withdraw(queuedRef(id)));
     if (!options.progress) return;
     const turn: Running = { id, topicId, since };
-    turn.timer = setTimeout(scope.guard(() => tick(turn)), TYPING_AFTER_MS);
+    turn.timer = setTimeout(
+      scope.guard(() => tick(turn)),
+      TYPING_AFTER_MS,
+    );
     turns.set(topicId, turn);
   };
 
@@ -102,7 +123,8 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
     'agent.*.*',
     ({ topicId, tool, summary = '' }, { subject }) => {
       const turn = turns.get(topicId);
-      if (turn && subject.endsWith('.tool')) turn.tool = `${tool}: ${summary.split('\n', 1)[0]?.slice(0, 100)}`;
+      if (turn && subject.endsWith('.tool'))
+        turn.tool = `${tool}: ${summary.split('\n', 1)[0]?.slice(0, 100)}`;
       if (turn && subject.endsWith('.tool_ended')) turn.tool = undefined;
     },
     bound,

@@ -21,7 +21,12 @@ export interface Prompt {
   faults: string[];
 }
 
-export async function composePrompt(bridge: Bridge, topicId: number, group: Arrival[], words: string): Promise<Prompt> {
+export async function composePrompt(
+  bridge: Bridge,
+  topicId: number,
+  group: Arrival[],
+  words: string,
+): Promise<Prompt> {
   const messages = group.map(({ message }) => message);
   const [first] = messages as [ChatMessage];
   const replied = first.reply_to_message?.forum_topic_created ? undefined : first.reply_to_message;
@@ -35,7 +40,9 @@ export async function composePrompt(bridge: Bridge, topicId: number, group: Arri
     [...(replied ? [replied] : []), ...messages].map(async (message) => {
       const file = fileIn(message);
       const prefix = `${group[0]?.updateId}-${message.message_id}`;
-      return file ? describeFile(bridge, file, join(filesOf(bridge.runtime, topicId), nameOf(prefix, file)), faults) : '';
+      return file
+        ? describeFile(bridge, file, join(filesOf(bridge.runtime, topicId), nameOf(prefix, file)), faults)
+        : '';
     }),
   );
   const hasContent = words !== '' || files.some(Boolean);
@@ -61,7 +68,9 @@ async function describeFile(bridge: Bridge, file: ChatFile, path: string, faults
     await mkdir(join(path, '..'), { recursive: true, mode: 0o700 });
     await writeFile(path, data, { mode: 0o600, flush: true });
   } catch (error) {
-    faults.push(`The ${file.kind} could not be fetched, so the agent does not have it. ${(error as Error).message}`);
+    faults.push(
+      `The ${file.kind} could not be fetched, so the agent does not have it. ${(error as Error).message}`,
+    );
     return '';
   }
   const saved = `(Attached ${file.kind}: \`${path}\`)`;
@@ -69,7 +78,9 @@ async function describeFile(bridge: Bridge, file: ChatFile, path: string, faults
   try {
     return `${await transcribe(bridge, path)}\n${saved}`;
   } catch (error) {
-    faults.push(`The voice note was not transcribed, so the agent has only its file. ${(error as Error).message}`);
+    faults.push(
+      `The voice note was not transcribed, so the agent has only its file. ${(error as Error).message}`,
+    );
     return saved;
   }
 }

@@ -54,8 +54,20 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
 
   const options = within(scope);
   runtime.bus.subscribe('turn.*.ended', ({ topicId }) => links.of(topicId) && relayDue(), options);
-  runtime.bus.subscribe('session.*.healed', ({ topicId }) => tables.lightly(() => tellHealed(links.of(topicId))), options);
-  const tellOutage = ({ topicId, outage, cause }: { topicId: number; outage?: string; cause?: string }): void => {
+  runtime.bus.subscribe(
+    'session.*.healed',
+    ({ topicId }) => tables.lightly(() => tellHealed(links.of(topicId))),
+    options,
+  );
+  const tellOutage = ({
+    topicId,
+    outage,
+    cause,
+  }: {
+    topicId: number;
+    outage?: string;
+    cause?: string;
+  }): void => {
     const link = links.of(topicId);
     if (!link || link.gone || !outage || link.outage === outage) return;
     // The lines after a cause's first are a copy of a screen, which is not for a group's eyes.

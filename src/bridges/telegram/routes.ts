@@ -35,7 +35,9 @@ export const telegramRoutes = (isConfigured: boolean): Route[] => [
       return {
         configured: isConfigured,
         waiting: outbox.count(),
-        links: links.all().map(({ topicId, outage: _, ...link }) => ({ topic: store.topics.get(topicId).name, ...link })),
+        links: links
+          .all()
+          .map(({ topicId, outage: _, ...link }) => ({ topic: store.topics.get(topicId).name, ...link })),
       };
     },
   }),

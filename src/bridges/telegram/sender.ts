@@ -57,7 +57,12 @@ export class Sender {
     return Promise.all(this.#busy.values());
   }
 
-  post(place: Place, contents: Content[], rank: keyof typeof RANKS = 'answer', ref: string | null = null): void {
+  post(
+    place: Place,
+    contents: Content[],
+    rank: keyof typeof RANKS = 'answer',
+    ref: string | null = null,
+  ): void {
     const { tables, scope } = this.bridge;
     tables.lightly(() => {
       for (const content of contents) tables.outbox.add(place, content, rank, ref);
@@ -111,7 +116,11 @@ export class Sender {
         return this.aside(chatId, call);
       });
     }
-    if (wakeAt < Infinity) this.#timer = setTimeout(scope.guard(() => this.pump()), Math.min(wakeAt - Date.now(), 3_600_000));
+    if (wakeAt < Infinity)
+      this.#timer = setTimeout(
+        scope.guard(() => this.pump()),
+        Math.min(wakeAt - Date.now(), 3_600_000),
+      );
   }
 
   #limitsOf(chatId: number): Limit[] {
@@ -166,16 +175,23 @@ export class Sender {
       const { entities, buttons } = content;
       const text = content.text + (sends > 0 ? REPEAT_NOTE : '');
       const reply_markup = buttons && { inline_keyboard: buttons };
-      return (await api.raw.sendMessage({ ...addressOf(place), text, entities, reply_markup, ...NO_PREVIEW })).message_id;
+      return (await api.raw.sendMessage({ ...addressOf(place), text, entities, reply_markup, ...NO_PREVIEW }))
+        .message_id;
     }
     if (content.type === 'edit' || content.type === 'delete') {
       const { messageId } = content;
       if (content.type === 'delete') await api.deleteMessage(chatId, messageId);
-      else await api.editMessageText(chatId, messageId, content.text, { entities: content.entities, ...NO_PREVIEW });
+      else
+        await api.editMessageText(chatId, messageId, content.text, {
+          entities: content.entities,
+          ...NO_PREVIEW,
+        });
       return messageId;
     }
     const document =
-      content.type === 'document' ? new InputFile(Buffer.from(content.text), content.name) : await readAttachment(content);
+      content.type === 'document'
+        ? new InputFile(Buffer.from(content.text), content.name)
+        : await readAttachment(content);
     return (await uploads.raw.sendDocument({ ...addressOf(place), document })).message_id;
   }
 
@@ -199,7 +215,10 @@ export class Sender {
     } else if (error.code === 403 || (error.code === 400 && PLACE_GONE.test(error.message))) {
       markGone(this.bridge, post, error.message);
     } else if (content.type === 'attachment') {
-      outbox.rewrite(seq, textContent(plain(`${content.path.slice(0, 500)} was not attached. ${error.message}`)));
+      outbox.rewrite(
+        seq,
+        textContent(plain(`${content.path.slice(0, 500)} was not attached. ${error.message}`)),
+      );
     } else {
       this.#giveUp(post, error.message);
     }
@@ -212,12 +231,17 @@ export class Sender {
     runtime.log.warn({ chatId, cause }, 'a Telegram post was given up');
     // Telling of a lost notice of this kind would never end.
     if ('messageId' in content || (content.type === 'text' && content.text.startsWith(GIVEN_UP))) return;
-    announce(runtime, SYSTEM_TOPIC, `${GIVEN_UP} to chat ${chatId}. ${cause} Replies are kept in their topic's history.`);
+    announce(
+      runtime,
+      SYSTEM_TOPIC,
+      `${GIVEN_UP} to chat ${chatId}. ${cause} Replies are kept in their topic's history.`,
+    );
   }
 
   #holdUp(chatId: number, error: BotError): void {
     const failures = this.#failures.get(chatId) ?? 0;
-    if (this.#failures.size === 0) this.bridge.runtime.bus.publish('telegram-outbox.degraded', { cause: error.message });
+    if (this.#failures.size === 0)
+      this.bridge.runtime.bus.publish('telegram-outbox.degraded', { cause: error.message });
     this.#failures.set(chatId, failures + 1);
     this.#pause(chatId, error.retryAfterMs ?? Math.min(500 * 2 ** failures, 30_000));
   }
@@ -233,7 +257,9 @@ export class Sender {
 
   #pause(chatId: number, ms: number): void {
     const { budgets } = this.bridge.tables;
-    budgets.update(chatId, { pausedUntil: Math.max(budgets.of(chatId).pausedUntil, Math.ceil(Date.now() + ms)) });
+    budgets.update(chatId, {
+      pausedUntil: Math.max(budgets.of(chatId).pausedUntil, Math.ceil(Date.now() + ms)),
+    });
   }
 }
 

@@ -33,16 +33,22 @@ export const telegramOptions = z.strictObject({
   progress: z.boolean().default(true),
   /** A program and its arguments, with `{file}` for the voice note. It prints the words. */
   transcribe: z.array(z.string().min(1)).min(1).optional(),
-  limits: z.strictObject({ chat: limit(1, 1000), group: limit(20, 60_000), bot: limit(30, 1000) }).prefault({}),
+  limits: z
+    .strictObject({ chat: limit(1, 1000), group: limit(20, 60_000), bot: limit(30, 1000) })
+    .prefault({}),
 });
 
 export type TelegramOptions = z.infer<typeof telegramOptions>;
 export type BotOptions = TelegramOptions & { token: string };
 
 /** Undefined if there is no token, in the config or in the environment. */
-export function withToken(options: TelegramOptions, env: NodeJS.ProcessEnv = process.env): BotOptions | undefined {
+export function withToken(
+  options: TelegramOptions,
+  env: NodeJS.ProcessEnv = process.env,
+): BotOptions | undefined {
   const token = options.token ?? env.COPPICE_TELEGRAM_TOKEN;
   if (!token) return undefined;
-  if (!botToken.safeParse(token).success) throw new Refusal('bad_config', `COPPICE_TELEGRAM_TOKEN ${NOT_A_TOKEN}.`);
+  if (!botToken.safeParse(token).success)
+    throw new Refusal('bad_config', `COPPICE_TELEGRAM_TOKEN ${NOT_A_TOKEN}.`);
   return { ...options, token };
 }

@@ -66,7 +66,13 @@ export const placeOf = ({ chat, is_topic_message, message_thread_id = 0 }: ChatM
 
 export function fileIn(message: z.infer<typeof contents>): ChatFile | undefined {
   const { photo, document, audio, video, video_note, voice } = message;
-  const files = { photo: photo?.at(-1), file: document, audio, video: video ?? video_note, 'voice note': voice };
+  const files = {
+    photo: photo?.at(-1),
+    file: document,
+    audio,
+    video: video ?? video_note,
+    'voice note': voice,
+  };
   const [kind, found] = Object.entries(files).find(([, candidate]) => candidate) ?? [];
   return kind && found ? { ...found, kind } : undefined;
 }
