@@ -59,12 +59,9 @@ export class ApprovalCards {
     if (!card || approval?.status !== 'open') throw stale();
     const { id, call } = approval;
     if (choice === 'allow' || choice === 'session' || choice === 'deny') {
-      const answer = {
-        id,
-        decision: choice === 'deny' ? 'deny' : 'allow',
-        ...(choice === 'session' && { scope: choice }),
-      } as const;
-      await this.bridge.runtime.bus.request('approval.answer', answer, COMMIT);
+      const decision = choice === 'deny' ? 'deny' : 'allow';
+      const scope = choice === 'session' ? 'session' : 'once';
+      await this.bridge.runtime.bus.request('approval.answer', { id, decision, scope }, COMMIT);
       return choice === 'deny' ? 'Denied.' : 'Allowed.';
     }
     const option = call.questions?.[partOf(card)]?.options[Number(choice)];
@@ -112,13 +109,15 @@ export class ApprovalCards {
   #closeIfOver(card: Card): void {
     const { runtime, tables } = this.bridge;
     const { ref, about, chatId, messageId, shown } = card;
-    const { status, answers } = runtime.store.approvals.get(about) ?? { status: 'withdrawn', answers: null };
+    const approval = runtime.store.approvals.get(about);
+    const status = approval?.status ?? 'withdrawn';
     if (status === 'open') return;
     if (messageId === null && tables.outbox.holds(ref)) return;
     tables.cards.remove(ref);
     if (messageId === null) return;
-    const answer = answers?.[partOf(card)];
-    const outcome = answer ? `✓ Answered: ${answer.slice(0, 200).toWellFormed()}` : OUTCOMES[status];
+    const answer = approval?.answers?.[partOf(card)];
+    const scope = approval?.scope === 'session' ? ' for this session' : '';
+    const outcome = answer ? `✓ Answered: ${answer.slice(0, 200).toWellFormed()}` : OUTCOMES[status] + scope;
     const closed = concat(JSON.parse(shown as string) as Formatted, `\n\n${outcome}`);
     this.sender.post({ chatId, threadId: 0 }, [{ type: 'edit', messageId, ...closed }], 'aside');
   }
@@ -126,7 +125,10 @@ export class ApprovalCards {
 
 type Choice = [value: string, label: string];
 
-function describe({ call, reason }: Approval, part: number): { contents: Content[]; choices: Choice[][] } {
+function describe(
+  { call, reason, likeness }: Approval,
+  part: number,
+): { contents: Content[]; choices: Choice[][] } {
   const titled = (title: string, format: (text: string) => Formatted) => (text: string) =>
     concat(styled(title, { type: 'bold' }), '\n', format(text));
   const question = call.questions?.[part];
@@ -150,6 +152,6 @@ function describe({ call, reason }: Approval, part: number): { contents: Content
     styled(text, { type: 'pre', language: call.kind === 'edit' ? 'diff' : undefined });
   return {
     contents: longText(revealed(call.summary), 'request.txt', titled(`${call.tool}: ${reason}`, asCode)),
-    choices: [decide, [['session', 'Allow for this session']]],
+    choices: likeness === null ? [decide] : [decide, [['session', 'Allow for this session']]],
   };
 }

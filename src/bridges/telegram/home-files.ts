@@ -8,7 +8,7 @@ import { dirname, join } from 'node:path';
 import { z } from 'zod';
 import { Refusal } from '../../policies/refusal.js';
 import { botIdOf } from './settings.js';
-import { type Update, updateShape } from './update.js';
+import { type ChatMessage, type Update, updateShape } from './update.js';
 
 export const CODE_MINUTES = 60;
 const CODE_LETTERS = 'ABCDEFGHJKMNPQRSTUVWXYZ23456789';
@@ -42,8 +42,9 @@ export class HomeFiles {
     return code;
   }
 
-  /** Pairs the user if the text is the code, bare or as a t.me link sends it. A code works once. */
-  pair(userId: number, text: string): boolean {
+  /** Pairs the sender if this private message is the code, bare or as a t.me link sends it. A code works once. */
+  pair({ chat, from, text = '' }: ChatMessage): boolean {
+    if (chat.id !== from?.id) return false;
     const offered = Buffer.from(
       text
         .replace(/^\/(start|pair)\s/, '')
@@ -57,7 +58,7 @@ export class HomeFiles {
     );
     if (!issued || issued.expiresAt < Date.now() || !timingSafeEqual(offered, Buffer.from(issued.code)))
       return false;
-    write(this.#users, [...new Set([...this.pairedUsers(), userId])]);
+    write(this.#users, [...new Set([...this.pairedUsers(), from.id])]);
     rmSync(this.#code);
     return true;
   }

@@ -8,7 +8,7 @@ import type { Bridge } from './bridge.js';
 import { Handler } from './handler.js';
 import { Intake } from './intake.js';
 import { registerMenu } from './menu.js';
-import { usersOf } from './places.js';
+import { usersOf } from './people.js';
 import { poller } from './poller.js';
 import { showProgress } from './progress.js';
 import { relayReplies } from './replies.js';
@@ -49,11 +49,13 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
     intake.commit(updates.map((update) => ({ update, receivedAt: Date.now() })));
   bus.serve('telegram.forward', (update) => commit([update]), within(scope));
 
-  let menu: Promise<void> | undefined;
+  let hasMenu = false;
   const connected = (botName: string): void => {
     intake.open(new Handler(bridge, sender, cards, botName));
-    menu ??= registerMenu(bridge.bot).catch(({ message }: Error) => {
-      menu = undefined;
+    if (hasMenu) return;
+    hasMenu = true;
+    registerMenu(bridge.bot).catch(({ message }: Error) => {
+      hasMenu = false;
       log.warn({ cause: message }, "Telegram's command menu was not set");
     });
   };

@@ -8,7 +8,8 @@ import type { Bridge } from './bridge.js';
 import { type Arrival, gather } from './gathering.js';
 import type { Handler } from './handler.js';
 import type { Held } from './home-files.js';
-import { linkSystemTopic, moveChat, usersOf } from './places.js';
+import { isFromUser, usersOf } from './people.js';
+import { linkSystemTopic, moveChat } from './places.js';
 import type { Sender } from './sender.js';
 import { type ChatMessage, isFromPerson, placeOf, type Update } from './update.js';
 
@@ -61,19 +62,19 @@ export class Intake {
       return false;
     }
     if (!message) return false;
-    const { chat, from, migrate_from_chat_id: oldId, migrate_to_chat_id: newId } = message;
+    const { chat, migrate_from_chat_id: oldId, migrate_to_chat_id: newId } = message;
     if (oldId || newId) {
       moveChat(bridge, oldId ?? chat.id, newId ?? chat.id);
       this.sender.onCardsChanged();
     }
     if (!isFromPerson(message)) return false;
-    if (chat.id === from?.id && bridge.files.pair(from.id, message.text ?? '')) {
-      bridge.runtime.log.info({ user: from.id }, 'a Telegram user is paired');
+    if (bridge.files.pair(message)) {
+      bridge.runtime.log.info({ user: chat.id }, 'a Telegram user is paired');
       linkSystemTopic(bridge);
       this.sender.say(placeOf(message), `Paired. ${WELCOME}`);
       return false;
     }
-    if (from && !message.sender_chat && usersOf(bridge).includes(from.id)) return true;
+    if (isFromUser(bridge, message)) return true;
     this.#refuse(message);
     return false;
   }

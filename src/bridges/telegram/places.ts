@@ -4,19 +4,7 @@ import { Refusal } from '../../policies/refusal.js';
 import type { Place } from '../../store/telegram.js';
 import type { Topic } from '../../store/topics.js';
 import type { Bridge } from './bridge.js';
-
-type People = Pick<Bridge, 'options' | 'files'>;
-
-/** The first is the owner. */
-export const usersOf = ({ options, files }: People): number[] => [
-  ...options.allowedUsers,
-  ...files.pairedUsers(),
-];
-
-export function ownersPlace(people: People): Place | undefined {
-  const [chatId] = usersOf(people);
-  return chatId === undefined ? undefined : { chatId, threadId: 0 };
-}
+import { ownersPlace, type People } from './people.js';
 
 /** Points the system topic at the owner's private chat, unless it is claimed in a place that still exists. */
 export function linkSystemTopic(bridge: People & Pick<Bridge, 'runtime' | 'tables'>): void {

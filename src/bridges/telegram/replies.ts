@@ -8,7 +8,7 @@ import type { Content, Link } from '../../store/telegram.js';
 import { isGroup } from './bot.js';
 import type { Bridge } from './bridge.js';
 import { isPrivateCommand } from './menu.js';
-import { ownersPlace } from './places.js';
+import { ownersPlace } from './people.js';
 import { type Sender, textContent } from './sender.js';
 
 /** A text of more parts than this also comes as a file. */
