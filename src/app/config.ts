@@ -31,7 +31,7 @@ const configShape = z.strictObject({
   ...unattendedSettings.shape,
   ...inspectorSettings.shape,
   ...extrasSettings.shape,
-...natsSettings.shape,
+  ...natsSettings.shape,
 });
 
 export type Config = z.infer<typeof configShape> & { role: 'daemon' | 'worker' };
@@ -54,7 +54,9 @@ export function loadConfig(
 
   const role = env.COPPICE_ROLE === 'worker' ? 'worker' : 'daemon';
   const defaults = {
-    workspace: cwd, files: `${home}-files`, framework: framework.data,
+    workspace: cwd,
+    files: `${home}-files`,
+    framework: framework.data,
     // A worker may share its machine with the daemon.
     ...(role === 'worker' && { http: { port: 0 } }),
     // A daemon that runs no agent keeps none warm either.
@@ -64,8 +66,10 @@ export function loadConfig(
   if (!parsed.success) throw refuse(describeIssues(parsed.error));
 
   const config: Config = { ...parsed.data, role };
-  if (role === 'worker' && !config.nats.url) throw refuse("nats.url: a worker needs the address of the daemon's NATS server.");
-  if (config.maxSessions === 0 && (role === 'worker' || !config.nats.url)) throw refuse('maxSessions: only a daemon with nats.url may have 0.');
+  if (role === 'worker' && !config.nats.url)
+    throw refuse("nats.url: a worker needs the address of the daemon's NATS server.");
+  if (config.maxSessions === 0 && (role === 'worker' || !config.nats.url))
+    throw refuse('maxSessions: only a daemon with nats.url may have 0.');
   config.workspace = absolutePath(cwd, config.workspace);
   config.files = absolutePath(cwd, config.files);
   for (const name of FRAMEWORK_NAMES) {

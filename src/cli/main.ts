@@ -23,7 +23,8 @@ for (const register of [
   daemonCommands,
   topicCommands,
   approvalCommands,
-  observeCommands, workerCommands,
+  observeCommands,
+  workerCommands,
 
   operationsCommands,
   completionsCommands,

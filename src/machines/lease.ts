@@ -55,14 +55,23 @@ export const leaseMachine = setup({
           entry: 'markSending',
           invoke: {
             src: 'acquire',
-            onDone: { target: '#lease.held', actions: [assign({ cause: undefined }), emit({ type: 'healed' })] },
+            onDone: {
+              target: '#lease.held',
+              actions: [assign({ cause: undefined }), emit({ type: 'healed' })],
+            },
             onError: [
-              { guard: ({ context, event }) => context.cause === (event.error as Error).message, target: 'waiting' },
+              {
+                guard: ({ context, event }) => context.cause === (event.error as Error).message,
+                target: 'waiting',
+              },
               {
                 target: 'waiting',
                 actions: [
                   assign({ cause: ({ event }) => (event.error as Error).message }),
-                  emit(({ context }) => ({ type: 'degraded', cause: `This worker has no lease: ${context.cause}` })),
+                  emit(({ context }) => ({
+                    type: 'degraded',
+                    cause: `This worker has no lease: ${context.cause}`,
+                  })),
                 ],
               },
             ],

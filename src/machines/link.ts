@@ -29,7 +29,12 @@ export const linkMachine = setup({
     connected: {
       entry: assign({ failures: 0 }),
       invoke: { src: 'serve' },
-      on: { 'link.lost': { target: 'degraded', actions: emit(({ event }) => ({ type: 'degraded', cause: event.cause })) } },
+      on: {
+        'link.lost': {
+          target: 'degraded',
+          actions: emit(({ event }) => ({ type: 'degraded', cause: event.cause })),
+        },
+      },
     },
     degraded: {
       initial: 'backingOff',

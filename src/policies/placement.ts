@@ -16,7 +16,13 @@ export const canRun = ({ frameworks, workspaces }: Omit<Candidate, 'freeSeats'>,
   frameworks.includes(need.framework) && (need.workspace === null || workspaces.includes(need.workspace));
 
 /** The node that had it last, as its files are there, and otherwise the one with the most room. */
-export function chooseNode(candidates: Candidate[], need: Need, last: string | undefined): string | undefined {
-  const able = candidates.filter((candidate) => canRun(candidate, need)).sort((a, b) => b.freeSeats - a.freeSeats);
+export function chooseNode(
+  candidates: Candidate[],
+  need: Need,
+  last: string | undefined,
+): string | undefined {
+  const able = candidates
+    .filter((candidate) => canRun(candidate, need))
+    .sort((a, b) => b.freeSeats - a.freeSeats);
   return (able.find(({ name }) => name === last) ?? able[0])?.name;
 }

@@ -12,7 +12,7 @@ export interface Lease {
   /** The fencing token: it grows with each grant, and a reply under an older one is refused. */
   token: number;
   /** Names the topic's stay on this node. What the node kept from another is out of date. */
-tenure: string;
+  tenure: string;
   /** The last message that the node may have had. */
   handed: string | null;
 }

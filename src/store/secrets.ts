@@ -8,10 +8,10 @@ export class Secrets extends Repository<string> {
     if (known) return known;
     const value = randomBytes(32).toString('base64url');
     this.set(name, value);
-return value;
-}
+    return value;
+  }
 
-set(name: string, value: string): void {
-this.sql('REPLACE INTO secrets (name, value) VALUES (?, ?)').run(name, value);
-}
+  set(name: string, value: string): void {
+    this.sql('REPLACE INTO secrets (name, value) VALUES (?, ?)').run(name, value);
+  }
 }

@@ -44,11 +44,11 @@ export class Topics extends Repository<Topic> {
   }
 
   /** Puts the messages up to `seq` out of the topic's memory. */
-forgetThrough(id: number, seq: number): void {
- this.update(id, { memoryAfter: seq, summary: null, summaryThrough: seq });
-}
+  forgetThrough(id: number, seq: number): void {
+    this.update(id, { memoryAfter: seq, summary: null, summaryThrough: seq });
+  }
 
-update(id: number, changes: Partial<Omit<Topic, 'id' | 'name'>>): void {
+  update(id: number, changes: Partial<Omit<Topic, 'id' | 'name'>>): void {
     this.sql(`UPDATE topics SET ${this.assignments(changes)} WHERE id = @id`).run({ ...changes, id });
   }
 }

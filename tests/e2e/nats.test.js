@@ -5,12 +5,9 @@ import { connect, headers } from '@nats-io/transport-node';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { NatsServer } from '../support/cluster.js';
 import { worldForTest } from '../support/fixtures.js';
-import { until, World } from '../support/world.js';
+import { World } from '../support/world.js';
 
-const connected = (world) =>
-  until(async () =>
-    /"nats","type":"worker","state":"connected/.test(JSON.stringify(await world.get('/tree'))),
-  );
+const connected = (world) => world.actor('nats', 'connected');
 
 describe('the bus, opened under the permissions that the manual gives', () => {
   let nats;

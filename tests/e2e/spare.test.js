@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { descendantsOf } from '../../dist/terminal/processes.js';
 import { worldForTest } from '../support/fixtures.js';
-import { FRAMEWORKS, until } from '../support/world.js';
+import { FRAMEWORKS } from '../support/world.js';
 
 test.each(FRAMEWORKS)(
   'a new %s topic gets the spare session, unless that has gone stale',
@@ -11,9 +11,7 @@ test.each(FRAMEWORKS)(
     const world = await (await worldForTest({ framework, pool: { size: 1 } })).start();
     const spares = async () => (await world.terminal.list()).filter(({ id }) => id.startsWith('spare'));
     const readySpare = async () => {
-      await until(async () =>
-        /spare-session","type":"worker","state":"ready/.test(JSON.stringify(await world.get('/tree'))),
-      );
+      await world.actor('spare-session', 'ready');
       const pids = await Promise.all((await spares()).map(({ pid }) => descendantsOf(pid)));
       return pids.flat().map(({ pid }) => pid);
     };

@@ -21,7 +21,17 @@ export class NatsServer {
   }
 
   async start() {
-    const args = ['-a', '127.0.0.1', '-p', this.port, '-js', '-sd', this.dir, '-c', join(this.dir, 'nats.conf')];
+    const args = [
+      '-a',
+      '127.0.0.1',
+      '-p',
+      this.port,
+      '-js',
+      '-sd',
+      this.dir,
+      '-c',
+      join(this.dir, 'nats.conf'),
+    ];
     this.process = spawn('nats-server', args, { env: { PATH: `${process.env.PATH}:/usr/sbin` } });
     this.exited = once(this.process, 'exit');
     let log = '';
@@ -53,7 +63,10 @@ async function openLink(nats) {
   const link = { isCut: false };
   const server = createServer({ noDelay: true }, (near) => {
     const far = connect({ host: '127.0.0.1', port: nats.port, noDelay: true });
-    for (const [from, to] of [[near, far], [far, near]]) {
+    for (const [from, to] of [
+      [near, far],
+      [far, near],
+    ]) {
       sockets.add(from);
       from.on('data', (data) => link.isCut || to.write(data));
       from.on('error', () => {}).on('close', () => sockets.delete(from) && to.destroy());
@@ -82,14 +95,22 @@ export class Cluster {
   static async start({ leaseMs, ...config } = {}) {
     const cluster = new Cluster();
     cluster.nats = await new NatsServer().start();
-    cluster.daemon = await World.start({ maxSessions: 0, nats: { url: cluster.nats.url, leaseMs }, ...config });
-    await until(async () => (await cluster.daemon.get('/health')).status === 'ok' && /"nats","type":"worker","state":"connected/.test(JSON.stringify(await cluster.daemon.get('/tree'))));
+    cluster.daemon = await World.start({
+      maxSessions: 0,
+      nats: { url: cluster.nats.url, leaseMs },
+      ...config,
+    });
+    await cluster.daemon.actor('nats', 'connected');
     return cluster;
   }
 
   async addWorker(node, { frameworks, ...config } = {}) {
     const link = await openLink(this.nats);
-    const worker = await World.create({ nats: { url: link.url, node, frameworks }, ...config }, {}, this.daemon.model);
+    const worker = await World.create(
+      { nats: { url: link.url, node, frameworks }, ...config },
+      {},
+      this.daemon.model,
+    );
     this.workers[node] = Object.assign(worker, { link, command: 'worker' });
     await worker.start();
     await this.joined(node);

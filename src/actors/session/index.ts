@@ -30,7 +30,7 @@ declare module '../../bus/index.js' {
 
 /** It is `significant`: when it falls asleep, everything else that its topic runs stops too. */
 export function session(runtime: Runtime, topic: Topic): WorkerSpec {
-  const { bus, store, seats } = runtime;
+  const { bus, store, seats, takeovers } = runtime;
   return {
     id: 'session',
     restart: 'transient',
@@ -54,9 +54,10 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
           pressEscape: fromPromise(() => agent.pressEscape()),
           reviewReply: fromPromise(({ signal }) => agent.review(signal)),
           closeQuietTurn: fromPromise(({ signal }) => agent.closeQuietTurn(signal)),
-          offerSeat: whileActive((signal) =>
-            seats.offer(topic.id, () => report({ type: 'session.hibernate' }), signal),
-          ),
+          offerSeat: whileActive((signal) => {
+            if (!takeovers.has(topic.id))
+              seats.offer(topic.id, () => report({ type: 'session.hibernate' }), signal);
+          }),
           closePane: fromPromise(({ input, signal }) => agent.closePane(input, signal)),
         },
         guards: {
@@ -89,6 +90,7 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
       const actor = bind(scope, bus, machine, { prefix: `session.${topic.id}`, about: describe });
 
       const options = within(scope);
+      bus.subscribe(`keyboard.${topic.id}.*`, () => report({ type: 'turn.changed' }), options);
       bus.subscribe(`topic.${topic.id}.sleep`, () => report({ type: 'session.hibernate' }), options);
       bus.subscribe(
         `topic.${topic.id}.remind`,
@@ -99,6 +101,7 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
       bus.subscribe(
         `topic.${topic.id}.unstick`,
         ({ reason }) => {
+          if (takeovers.has(topic.id)) return;
           agent.unstick(reason);
           report({ type: 'turn.changed' });
         },

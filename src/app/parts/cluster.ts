@@ -9,7 +9,12 @@ const drain = route({
   handle: ({ runtime }) => runtime.bus.request('worker.drain', {}),
 });
 
-const list = route({ method: 'GET', url: '/workers', summary: 'List the workers that hold a lease', handle: ({ runtime }) => runtime.workers.list() });
+const list = route({
+  method: 'GET',
+  url: '/workers',
+  summary: 'List the workers that hold a lease',
+  handle: ({ runtime }) => runtime.workers.list(),
+});
 
 export const clusterPart: Part = (runtime) => {
   if (runtime.config.role === 'worker') return { core: [natsWorker(runtime)], routes: [drain] };

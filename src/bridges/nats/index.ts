@@ -13,7 +13,10 @@ declare module '../../bus/index.js' {
 }
 
 export function natsBridge(runtime: NatsRuntime): ChildSpec {
-  return { id: 'nats', start: async (scope) => (await import('./daemon/index.js')).runDaemonSide(runtime, scope) };
+  return {
+    id: 'nats',
+    start: async (scope) => (await import('./daemon/index.js')).runDaemonSide(runtime, scope),
+  };
 }
 
 /** It goes before the topics, which may adopt their panes only once the lease is known to be held. */
@@ -30,7 +33,10 @@ export function natsWorker(runtime: NatsRuntime): ChildSpec {
           node = (await import('./worker/index.js')).serveDaemon(runtime, scope);
         },
       },
-      { id: 'lease', start: async (scope) => (await import('./worker/lease.js')).holdLease(runtime, scope, node) },
+      {
+        id: 'lease',
+        start: async (scope) => (await import('./worker/lease.js')).holdLease(runtime, scope, node),
+      },
     ],
   });
 }

@@ -30,7 +30,9 @@ export class Link {
     scope.defer(() => opened?.connection.close());
 
     const connect = async (signal: AbortSignal): Promise<void> => {
-      const wire = await Wire.open(config.nats, log).catch((error) => Promise.reject(new Error(describe(error))));
+      const wire = await Wire.open(config.nats, log).catch((error) =>
+        Promise.reject(new Error(describe(error))),
+      );
       if (signal.aborted) await wire.connection.close();
       else opened = wire;
     };
@@ -49,7 +51,10 @@ export class Link {
         void wire.connection.close();
       });
     };
-    const actors = { connect: fromPromise<void, undefined>(({ signal }) => connect(signal)), serve: whileActive(serve) };
+    const actors = {
+      connect: fromPromise<void, undefined>(({ signal }) => connect(signal)),
+      serve: whileActive(serve),
+    };
     const actor = bind(scope, bus, linkMachine.provide({ actors }), { prefix: 'nats' });
   }
 }

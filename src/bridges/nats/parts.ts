@@ -39,7 +39,10 @@ export class Joiner<Piece extends Part> {
     if (!label) return join([piece]);
     const [, id = '', index, count] = /^(\S{1,64}) (\d+)\/(\d+)$/.exec(label) ?? [];
     if (!(Number(index) >= 1 && Number(index) <= Number(count) && Number(count) <= MAX_PARTS)) {
-      throw new Refusal('invalid_request', `${PART_HEADER} must read "<id> <n>/<of>", with at most ${MAX_PARTS} parts.`);
+      throw new Refusal(
+        'invalid_request',
+        `${PART_HEADER} must read "<id> <n>/<of>", with at most ${MAX_PARTS} parts.`,
+      );
     }
     const whole = this.#begun.get(id) ?? { at: Date.now(), bytes: 0, pieces: new Map<number, Piece>() };
     whole.pieces.set(Number(index), piece);

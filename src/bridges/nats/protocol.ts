@@ -29,7 +29,10 @@ export const namesUnder = (prefix: string): Names => ({
 
 /** A request to `node.<name>.sync`: the topic's settings, and the one message that its agent should have. */
 export interface Assignment {
-  topic: Pick<Topic, 'name' | 'model' | 'permissions'> & { framework: FrameworkName; workspace: string | null };
+  topic: Pick<Topic, 'name' | 'model' | 'permissions'> & {
+    framework: FrameworkName;
+    workspace: string | null;
+  };
   lease: Lease;
   message: Message | undefined;
   /** Sent only when it is asked for. */

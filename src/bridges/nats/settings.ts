@@ -5,13 +5,21 @@ import { frameworkName } from '../../frameworks/index.js';
 const word = z.string().regex(/^[\w-]{1,64}$/, 'may hold only letters, digits, "_" and "-"');
 const text = z.string().min(1).optional();
 
-const isLoopback = (url: string): boolean => /^(localhost|\[::1\]|127(\.\d+){3})$/.test(new URL(url).hostname);
+const isLoopback = (url: string): boolean =>
+  /^(localhost|\[::1\]|127(\.\d+){3})$/.test(new URL(url).hostname);
 
 const nats = z
   .strictObject({
     url: z
-      .url({ protocol: /^(nats|tls)$/, error: 'must look like nats://host:4222 or tls://host:4222', abort: true })
-      .refine((url) => !new URL(url).username, 'must hold no login: use nats.user and nats.password, or nats.token')
+      .url({
+        protocol: /^(nats|tls)$/,
+        error: 'must look like nats://host:4222 or tls://host:4222',
+        abort: true,
+      })
+      .refine(
+        (url) => !new URL(url).username,
+        'must hold no login: use nats.user and nats.password, or nats.token',
+      )
       .optional(),
     prefix: word.default('coppice'),
     user: text,
@@ -25,13 +33,10 @@ const nats = z
     node: word.refine((name) => name !== 'daemon', "is the daemon's own name").optional(),
     frameworks: z.array(frameworkName).min(1).optional(),
   })
-  .refine(
-    ({ url, allowInsecure, tls, password, token, credentialsFile }) => {
-      if (!url || !URL.canParse(url) || allowInsecure || isLoopback(url)) return true;
-      return (tls || url.startsWith('tls:')) && (password || token || credentialsFile || tls?.certFile);
-    },
-    'a server beyond this machine needs both credentials and TLS. To do without, set nats.allowInsecure',
-  );
+  .refine(({ url, allowInsecure, tls, password, token, credentialsFile }) => {
+    if (!url || !URL.canParse(url) || allowInsecure || isLoopback(url)) return true;
+    return (tls || url.startsWith('tls:')) && (password || token || credentialsFile || tls?.certFile);
+  }, 'a server beyond this machine needs both credentials and TLS. To do without, set nats.allowInsecure');
 
 export const natsSettings = z.object({ nats: nats.prefault({}) });
 export type NatsSettings = z.infer<typeof natsSettings>;

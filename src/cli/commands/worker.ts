@@ -13,7 +13,8 @@ export function workerCommands(program: Command): void {
       await new Lifeline({
         home: findHome(),
         env: { ...process.env, COPPICE_ROLE: 'worker' },
-        onFirstReady: ({ workspace }) => print(`This worker runs agents in ${workspace}. See it with \`coppice status\`.`),
+        onFirstReady: ({ workspace }) =>
+          print(`This worker runs agents in ${workspace}. See it with \`coppice status\`.`),
       }).run();
       process.exit();
     });

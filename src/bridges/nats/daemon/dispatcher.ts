@@ -3,14 +3,14 @@
  * is until that node is lost, drains or cannot run it, since its files and its conversation are there.
  */
 import { randomUUID } from 'node:crypto';
-import { wantedPlacement, frameworkOf } from '../../../actors/session/placement.js';
+import { frameworkOf, wantedPlacement } from '../../../actors/session/placement.js';
 import { TurnLog } from '../../../actors/session/turn-log.js';
 import { type Candidate, canRun, chooseNode, type Need } from '../../../policies/placement.js';
 import { MEMORY_MESSAGES } from '../../../policies/prompts.js';
 import { DAEMON_NODE, type Lease, type Leases } from '../../../store/leases.js';
 import type { Message } from '../../../store/messages.js';
-import type { Link, NatsRuntime } from '../link.js';
 import { abilitiesOf } from '../abilities.js';
+import type { Link, NatsRuntime } from '../link.js';
 import type { Assignment, AssignmentAnswer } from '../protocol.js';
 import type { Wire } from '../wire.js';
 import type { Roster } from './roster.js';
@@ -106,12 +106,21 @@ export class Dispatcher {
     const { store, config, sessions } = this.runtime;
     const need = this.#needOf(topicId);
     const workers = this.link.wire ? this.roster.available() : [];
-    const occupied = new Set([...store.messages.topicsWithWork(), ...sessions.all().map((session) => session.topicId)]);
+    const occupied = new Set([
+      ...store.messages.topicsWithWork(),
+      ...sessions.all().map((session) => session.topicId),
+    ]);
     const owners = [...occupied].map((other) => this.leases.get(other)?.node);
     const seated = (name: string): number => owners.filter((owner) => owner === name).length;
     const candidates: Candidate[] = [
-      ...workers.map((worker) => ({ ...worker, name: worker.node, freeSeats: worker.maxSessions - seated(worker.node) })),
-      ...(config.maxSessions > 0 ? [{ ...this.#daemon(), freeSeats: config.maxSessions - seated(DAEMON_NODE) }] : []),
+      ...workers.map((worker) => ({
+        ...worker,
+        name: worker.node,
+        freeSeats: worker.maxSessions - seated(worker.node),
+      })),
+      ...(config.maxSessions > 0
+        ? [{ ...this.#daemon(), freeSeats: config.maxSessions - seated(DAEMON_NODE) }]
+        : []),
     ];
     // A topic from before there was a cluster has its conversation here.
     const last = before?.node ?? (store.sessions.get(topicId) && DAEMON_NODE);
@@ -148,7 +157,9 @@ export class Dispatcher {
   /** Undefined if there was no answer. The node's next snapshot brings another try. */
   async #ask<Answer>({ node }: Lease, verb: string, request: unknown): Promise<Answer | undefined> {
     const wire: Wire | undefined = this.link.wire;
-    return wire?.request<Answer>(`${wire.names.workers}.node.${node}.${verb}`, request).catch(() => undefined);
+    return wire
+      ?.request<Answer>(`${wire.names.workers}.node.${node}.${verb}`, request)
+      .catch(() => undefined);
   }
 
   #headOf(topicId: number): Message | undefined {
@@ -173,7 +184,9 @@ export class Dispatcher {
     else this.#unplaced.delete(topicId);
     if (need && before === 0) {
       const what = need.framework + (need.workspace ? ` in the workspace "${need.workspace}"` : '');
-      this.runtime.bus.publish('workers.degraded', { cause: `No node can run ${what}, so messages wait. Start one with \`coppice worker\`.` });
+      this.runtime.bus.publish('workers.degraded', {
+        cause: `No node can run ${what}, so messages wait. Start one with \`coppice worker\`.`,
+      });
     }
     if (before > 0 && this.#unplaced.size === 0) this.runtime.bus.publish('workers.healed', {});
     return true;

@@ -24,7 +24,9 @@ export class Mirror {
   /** With no snapshot, the node is gone. */
   showNode(node: string, snapshot: Snapshot | undefined): void {
     const { bus, sessions, store } = this.runtime;
-    const shown = new Map(sessions.all().flatMap((view) => (view.node === node ? [[view.topicId, view]] : [])));
+    const shown = new Map(
+      sessions.all().flatMap((view) => (view.node === node ? [[view.topicId, view]] : [])),
+    );
     for (const { token, started, ...remote } of snapshot?.sessions ?? []) {
       const { topicId } = this.#leaseOf(remote.topic, token) ?? {};
       if (topicId === undefined) continue;
@@ -32,10 +34,16 @@ export class Mirror {
       shown.delete(topicId);
       if (started && store.messages.nextQueued(topicId)?.id === started) {
         store.messages.update(started, { status: 'running' });
-        bus.publish(`turn.${topicId}.started`, { id: started, topicId, topic: remote.topic, origin: 'sender' });
+        bus.publish(`turn.${topicId}.started`, {
+          id: started,
+          topicId,
+          topic: remote.topic,
+          origin: 'sender',
+        });
       }
     }
-    for (const view of shown.values()) bus.publish(`session.${view.topicId}.asleep`, { ...view, state: 'asleep', pid: null });
+    for (const view of shown.values())
+      bus.publish(`session.${view.topicId}.asleep`, { ...view, state: 'asleep', pid: null });
     this.#showApprovals(node, snapshot?.approvals ?? []);
   }
 
@@ -52,11 +60,13 @@ export class Mirror {
       return;
     }
     store.transaction(() => {
-      if (origin !== 'sender' && !store.messages.get(id)) store.messages.add({ id, topicId, kind, origin, text });
+      if (origin !== 'sender' && !store.messages.get(id))
+        store.messages.add({ id, topicId, kind, origin, text });
       store.messages.update(id, { notice });
       endTurn(this.runtime, id, outcomeOf(message));
       const memoryAfter = clearedThrough ? (store.messages.get(clearedThrough)?.seq ?? 0) : 0;
-      if (memoryAfter > store.topics.get(topicId).memoryAfter) store.topics.forgetThrough(topicId, memoryAfter);
+      if (memoryAfter > store.topics.get(topicId).memoryAfter)
+        store.topics.forgetThrough(topicId, memoryAfter);
     });
   }
 
@@ -70,8 +80,10 @@ export class Mirror {
   #showSession(view: SessionView, before: SessionView | undefined): void {
     const { bus } = this.runtime;
     if (before?.cause && !view.cause) bus.publish(`session.${view.topicId}.healed`, view);
-    if (view.state !== before?.state) bus.publish(`session.${view.topicId}.${view.state}`, { ...view, from: before?.state });
-    else if (view.model !== before.model || view.pid !== before.pid) bus.publish(`session.${view.topicId}.updated`, view);
+    if (view.state !== before?.state)
+      bus.publish(`session.${view.topicId}.${view.state}`, { ...view, from: before?.state });
+    else if (view.model !== before.model || view.pid !== before.pid)
+      bus.publish(`session.${view.topicId}.updated`, view);
   }
 
   #showApprovals(node: string, open: Snapshot['approvals']): void {

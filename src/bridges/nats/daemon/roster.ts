@@ -39,7 +39,8 @@ export class Roster {
 
   /** Those that may be given new work. */
   available(): Snapshot[] {
-    const isRecent = (node: string): boolean => performance.now() - (this.#heard.get(node)?.at ?? 0) < this.#quietLimitMs;
+    const isRecent = (node: string): boolean =>
+      performance.now() - (this.#heard.get(node)?.at ?? 0) < this.#quietLimitMs;
     return this.alive().filter(({ node, draining }) => !draining && isRecent(node));
   }
 

@@ -51,9 +51,11 @@ export class Host {
     const topicId = store.topics.named(name)?.id ?? 0;
     const done = awaited ? store.messages.get(awaited) : undefined;
     // The daemon still waits for a message that has ended here, so its report is on the way.
-    if ((done?.endedAt && done.errorCode !== DROPPED) || store.messages.running(topicId).length > 0) return false;
+    if ((done?.endedAt && done.errorCode !== DROPPED) || store.messages.running(topicId).length > 0)
+      return false;
     this.#drop(topicId);
-    if (!sessions.of(topicId) && !store.sessions.get(topicId)?.pane) return this.unreported.oldest() === undefined;
+    if (!sessions.of(topicId) && !store.sessions.get(topicId)?.pane)
+      return this.unreported.oldest() === undefined;
     bus.publish(`topic.${topicId}.changed`, { topic: name });
     bus.publish(`topic.${topicId}.sleep`, { topic: name });
     return false;
@@ -73,8 +75,14 @@ export class Host {
 
   #drop(topicId: number): void {
     const { messages } = this.runtime.store;
-    for (const { id } of [...messages.running(topicId), messages.nextQueued(topicId)].filter((open) => open !== undefined)) {
-      endTurn(this.runtime, id, { status: 'failed', errorCode: DROPPED, errorMessage: 'This worker gave the topic up.' });
+    for (const { id } of [...messages.running(topicId), messages.nextQueued(topicId)].filter(
+      (open) => open !== undefined,
+    )) {
+      endTurn(this.runtime, id, {
+        status: 'failed',
+        errorCode: DROPPED,
+        errorMessage: 'This worker gave the topic up.',
+      });
     }
   }
 

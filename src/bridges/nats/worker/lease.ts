@@ -39,7 +39,8 @@ export function holdLease(runtime: NatsRuntime, scope: Scope, { name, link, host
     const identity = secrets.ensure('node');
     const entry = await wire().leases.get(name);
     const holder = entry?.operation === 'PUT' ? entry.string() : undefined;
-    if (holder && !holder.startsWith(identity)) throw new Error(`another worker is named "${name}". Set nats.node.`);
+    if (holder && !holder.startsWith(identity))
+      throw new Error(`another worker is named "${name}". Set nats.node.`);
     const epoch = `${identity} ${randomUUID()}`;
     secrets.set('epoch', epoch);
     await wire().leases.update(name, epoch, entry?.revision ?? 0);
@@ -55,5 +56,8 @@ export function holdLease(runtime: NatsRuntime, scope: Scope, { name, link, host
       stopAgents: fromPromise(() => host.stopAgents()),
     },
   });
-  bind(scope, bus, machine, { prefix: 'lease', input: { leaseMs: () => link.wire?.leaseMs ?? config.nats.leaseMs } });
+  bind(scope, bus, machine, {
+    prefix: 'lease',
+    input: { leaseMs: () => link.wire?.leaseMs ?? config.nats.leaseMs },
+  });
 }

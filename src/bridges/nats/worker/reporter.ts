@@ -26,7 +26,12 @@ export class Reporter {
       for (let id = unreported.oldest(); id !== undefined && link.wire; id = unreported.oldest()) {
         const { wire } = link;
         const report = this.#reportOf(id);
-        const isStored = !report || (await wire.persist(`${wire.names.workers}.report`, report).then(() => true, () => false));
+        const isStored =
+          !report ||
+          (await wire.persist(`${wire.names.workers}.report`, report).then(
+            () => true,
+            () => false,
+          ));
         if (!isStored || this.scope.signal.aborted) return;
         unreported.remove(id);
       }
@@ -75,7 +80,9 @@ export class Reporter {
         token: leases.get(view.topicId)?.token ?? 0,
         started: store.messages.running(view.topicId).find(({ origin }) => origin === 'sender')?.id,
       })),
-      approvals: store.approvals.open().map((approval) => ({ ...approval, topic: store.topics.get(approval.topicId).name })),
+      approvals: store.approvals
+        .open()
+        .map((approval) => ({ ...approval, topic: store.topics.get(approval.topicId).name })),
       tree: root && describeTree(root.tree()),
     };
   }
