@@ -6,6 +6,7 @@ import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import { endTurn, type Outcome } from '../turns.js';
+import type { Invocation } from './command.js';
 import { COMMANDS } from './table.js';
 
 export function commandRunner(runtime: Runtime): WorkerSpec {
@@ -14,7 +15,7 @@ export function commandRunner(runtime: Runtime): WorkerSpec {
     id: 'commands',
     start(scope) {
       const answer = scope.guard(async (message: Message | undefined) => {
-        if (message) endTurn(runtime, message.id, await run(runtime, message));
+        if (message) endTurn(runtime, message.id, await run(runtime, { message, scope }));
       });
       bus.subscribe(
         'turn.*.queued',
@@ -29,14 +30,15 @@ export function commandRunner(runtime: Runtime): WorkerSpec {
 }
 
 /** Even a bug fails only its command: left open, it would crash this actor on every start. */
-async function run(runtime: Runtime, { text, topicId }: Message): Promise<Outcome> {
+async function run(runtime: Runtime, invocation: Invocation): Promise<Outcome> {
+  const { text, topicId } = invocation.message;
   try {
     const line = parseCommandLine(text);
     const command = line && COMMANDS.get(line.name);
     if (!line || !command) throw new Refusal('unknown_command', 'There is no such command. Try /help.');
     return {
       status: 'answered',
-      reply: await command.run(runtime, runtime.store.topics.get(topicId), line.argument),
+      reply: await command.run(runtime, runtime.store.topics.get(topicId), line.argument, invocation),
     };
   } catch (error) {
     if (error instanceof Refusal)

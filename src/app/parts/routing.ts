@@ -1,6 +1,11 @@
-import { z } from 'zod';
+import { Adviser } from '../../actors/routing/adviser.js';
+import { routing } from '../../actors/routing/index.js';
+import { routingRoute } from '../../bridges/http/routes/routing.js';
 import type { Part } from './part.js';
 
-export const routingSettings = z.object({});
+export { routingSettings } from '../../actors/routing/adviser.js';
 
-export const routingPart: Part = () => ({});
+export const routingPart: Part = (runtime) => {
+  const adviser = new Adviser(runtime);
+  return { sentinels: [routing(runtime, adviser)], routes: [routingRoute(adviser)] };
+};
