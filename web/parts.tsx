@@ -5,7 +5,7 @@ const TONES: [tone: string, states: RegExp][] = [
   ['bad', /degraded|failed|crashed|killed|blocked|exhausted|gave_up/],
   ['warn', /waiting|held|starting|booting|launching|rerouting|stopping|queued|interrupted/],
   ['busy', /busy|delivering|reviewing|working/],
-  ['off', /asleep|stopped|hibernating|disabled|off$/],
+  ['off', /asleep|cold|stopped|hibernating|disabled|off$/],
 ];
 
 export const toneOf = (state: string): string =>

@@ -1,9 +1,16 @@
-/** xterm.js under a policy that allows no inline style. The same rules are given through the CSS object model. */
+/**
+ * xterm.js under a policy that allows no inline style. While it is open, the elements that it makes pass their
+ * styles through the CSS object model. Its own `documentOverride` does not reach all of them.
+ */
 import { Terminal } from '@xterm/xterm';
 
+const create = document.createElement.bind(document);
+
 /** Stands in for a `<style>`, and gives its text to a constructed sheet. */
-function styleElement(sheet: CSSStyleSheet): HTMLElement {
-  return Object.defineProperty(document.createElement('template'), 'textContent', {
+function styleElement(): HTMLElement {
+  const sheet = new CSSStyleSheet();
+  document.adoptedStyleSheets.push(sheet);
+  return Object.defineProperty(create('template'), 'textContent', {
     set: (rules: string) => sheet.replaceSync(rules),
   });
 }
@@ -14,30 +21,20 @@ function setAttribute(this: HTMLElement, name: string, value: string): void {
 }
 
 export function openXterm(parent: HTMLElement, signal: AbortSignal): Terminal {
-  const createElement = (tag: string): HTMLElement => {
-    if (tag !== 'style') return Object.assign(document.createElement(tag), { setAttribute });
-    const sheet = new CSSStyleSheet();
-    document.adoptedStyleSheets.push(sheet);
-    signal.addEventListener('abort', () => {
-      document.adoptedStyleSheets = document.adoptedStyleSheets.filter((other) => other !== sheet);
-    });
-    return styleElement(sheet);
-  };
-  const documentOverride = new Proxy(document, {
-    get(target, key) {
-      const member = key === 'createElement' ? createElement : Reflect.get(target, key);
-      return typeof member === 'function' ? member.bind(target) : member;
-    },
-  });
+  document.createElement = (tag: string) =>
+    tag === 'style' ? styleElement() : Object.assign(create(tag), { setAttribute });
   const xterm = new Terminal({
-    documentOverride,
     fontSize: 13,
     fontFamily: getComputedStyle(parent).fontFamily,
-    theme: { background: '#101411' },
-    // What an agent prints must not become a link.
+    theme: { background: '#0a0d0b' },
+    // What an agent prints must not open a page.
     linkHandler: { activate: () => {} },
   });
   xterm.open(parent);
-  signal.addEventListener('abort', () => xterm.dispose());
+  signal.addEventListener('abort', () => {
+    xterm.dispose();
+    document.createElement = create;
+    document.adoptedStyleSheets = [];
+  });
   return xterm;
 }

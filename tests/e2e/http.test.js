@@ -17,8 +17,16 @@ async function statusOf(path, headers) {
   return response.statusCode;
 }
 
-test('only /health is open without the token', async () => {
-  expect(await statusOf('/health')).toBe(200);
+test("only /health and the inspector's empty page are open without the token", async () => {
+  const { paths } = await world.get('/openapi.json');
+  const open = [];
+  for (const [path, operations] of Object.entries(paths)) {
+    for (const method of Object.keys(operations)) {
+      const { status } = await fetch(world.address.url + path.replace(/\{\w+\}/g, 'main.js'), { method });
+      if (status !== 401) open.push(`${method} ${path} ${status}`);
+    }
+  }
+  expect(open.sort()).toEqual(['get / 200', 'get /assets/{file} 200', 'get /health 200']);
   for (const path of ['/sessions', '/tree', '/events', '/approvals', '/topics/t/messages', '/nowhere']) {
     expect(await statusOf(path)).toBe(401);
     expect(await statusOf(path, { authorization: 'Bearer wrong' })).toBe(401);
@@ -83,6 +91,18 @@ test('a long topic is listed whole, or from after a message', async () => {
   const all = await world.messages('long');
   expect(new Set(all.map(({ id }) => id)).size).toBe(120);
   expect(await world.get(`/topics/long/messages?after=${all[117].id}`)).toHaveLength(2);
+  const newest = await world.get('/topics/long/messages?last=3');
+  expect(newest.map(({ id }) => id)).toEqual(all.slice(-3).map(({ id }) => id));
+  expect(await world.get('/topics/long/messages?last=500')).toHaveLength(120);
+});
+
+test('topics are listed newest first, a page at a time', async () => {
+  for (const topic of ['one', 'two', 'three']) await world.say(topic, '/route codex-cli');
+  const page = await world.get('/topics?limit=2');
+  expect(page).toMatchObject([{ name: 'three', framework: 'codex-cli', open: 0 }, { name: 'two' }]);
+  expect(await world.get(`/topics?limit=1&before=${page[1].id}`)).toEqual([await world.get('/topics/one')]);
+  expect((await world.http('/topics?limit=501')).body.error.message).toMatch(/limit/);
+  expect((await world.http('/topics/never')).status).toBe(404);
 });
 
 test('the bus takes requests on listed subjects only, parsed as any input is', async () => {

@@ -3,33 +3,32 @@ import type { ElkExtendedEdge, ElkNode } from 'elkjs/lib/elk-api.js';
 import type { VNode } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Chart, ChartEdge, ChartState } from '../../src/actors/inspector/chart.js';
-import { layOut } from '../layout.js';
-import { Empty, Fault, toneOf } from '../parts.js';
+import { labelOf, layOut } from '../layout.js';
+import { Badge, Empty, Fault, toneOf } from '../parts.js';
 
 /** Below this, labels cannot be read, so a larger chart scrolls. */
-const LEGIBLE = 0.75;
+const LEGIBLE = 0.6;
+/** With more edges than this, a chart first shows its states, and its events only when asked. */
+const FEW_EDGES = 20;
 
 export function Statechart({ chart, leaves }: { chart: Chart; leaves: string[] }): VNode {
   const [layout, setLayout] = useState<ElkNode>();
   const [fault, setFault] = useState('');
   const [scale, setScale] = useState(1);
+  const [isLabelled, setLabelled] = useState(chart.edges.length <= FEW_EDGES);
   const frame = useRef<HTMLDivElement>(null);
   const fitted = ({ width = 1, height = 1 }: ElkNode): number =>
-    Math.min(
-      1.2,
-      (frame.current?.clientWidth ?? 0) / width,
-      (frame.current?.clientHeight ?? 0) / (height + 1),
-    );
+    Math.min(1, (frame.current?.clientWidth ?? 0) / width, (frame.current?.clientHeight ?? 0) / (height + 1));
 
   useEffect(() => {
-    layOut(chart).then(
+    layOut(chart, isLabelled).then(
       (placed) => {
         setLayout(placed);
-        setScale(Math.max(LEGIBLE, fitted(placed)));
+        setScale(Math.max(isLabelled ? LEGIBLE * 1.25 : LEGIBLE, fitted(placed)));
       },
       (error) => setFault(`The chart could not be laid out: ${error}`),
     );
-  }, [chart]);
+  }, [chart, isLabelled]);
 
   useEffect(() => {
     const box = frame.current?.getBoundingClientRect();
@@ -72,6 +71,18 @@ export function Statechart({ chart, leaves }: { chart: Chart; leaves: string[] }
         )}
       </div>
       <figcaption>
+        <p>
+          {chart.edges
+            .filter(({ from }) => isActive(from))
+            .map((edge) => (
+              <Badge key={edge.from + edge.to}>
+                {labelOf(edge)} → {edge.to.split('.').at(-1)}
+              </Badge>
+            ))}
+        </p>
+        <button type="button" aria-pressed={isLabelled} onClick={() => setLabelled(!isLabelled)}>
+          Events
+        </button>
         <button type="button" aria-label="Zoom out" onClick={() => setScale(scale / 1.25)}>
           −
         </button>
@@ -104,9 +115,9 @@ function Box({
   return (
     <>
       <g class={`box ${state.type} ${isLit ? 'lit' : ''}`} aria-current={(isLeaf && isLit) || undefined}>
-        <rect x={x} y={y} width={width} height={height} rx={state.type === 'final' ? 15 : 7} />
-        {isInitial && <circle cx={x} cy={y + 15} r={3.5} />}
-        <text x={x + 12} y={y + 19.5}>
+        <rect x={x} y={y} width={width} height={height} rx={state.type === 'final' ? 17 : 7} />
+        {isInitial && <circle cx={x} cy={y + 17} r={3.5} />}
+        <text x={x + 9} y={y + 22}>
           {state.key}
         </text>
       </g>

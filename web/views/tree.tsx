@@ -7,7 +7,7 @@ import { counted, Empty, toneOf } from '../parts.js';
 import { Child } from './child.js';
 
 /** As in the style sheet. */
-const ROW_HEIGHT = 28;
+const ROW_HEIGHT = 26;
 
 export interface Row {
   node: Node;
@@ -43,6 +43,8 @@ function rowsOf({ tree, degraded }: System): Row[] {
 export function TreeView({ system, item }: { system: System; item: string }): VNode {
   const rows = useMemo(() => rowsOf(system), [system.tree, system.degraded]);
   const path = item || (rows.find(({ node }) => node.id === 'session')?.node.path ?? system.tree.path);
+  // Once shown, a child stays selected: another must not take its place under the Kill button.
+  if (!item) location.replace(linkTo('tree', path));
   const selected = rows.find(({ node }) => node.path === path);
   return (
     <div class="split">
@@ -57,7 +59,13 @@ export function TreeView({ system, item }: { system: System; item: string }): VN
 }
 
 function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions: number }): VNode {
-  const [folded, setFolded] = useState<string[]>([]);
+  const [folds, setFolds] = useState<Record<string, boolean>>({});
+  // A branch in which nothing runs is folded until something does, or until the person says otherwise.
+  const isFolded = (node: Node): boolean =>
+    folds[node.path] ??
+    (!path.startsWith(`${node.path}/`) &&
+      node.children.length > 0 &&
+      node.children.every(({ state }) => toneOf(state) === 'off'));
   const [filter, setFilter] = useState('');
   const [top, setTop] = useState(0);
   const height = useWindow('resize', () => innerHeight);
@@ -66,25 +74,24 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
   const shown = useMemo(() => {
     const wanted = filter.toLowerCase();
     const matches = ({ node }: Row): boolean => `${node.path} ${node.state}`.toLowerCase().includes(wanted);
-    const isOpen = ({ parent }: Row): boolean =>
-      !parent || (!folded.includes(parent.node.path) && isOpen(parent));
+    const isOpen = ({ parent }: Row): boolean => !parent || (!isFolded(parent.node) && isOpen(parent));
     if (!wanted) return rows.filter(isOpen);
     const kept = new Set<Row>();
     for (const match of rows.filter(matches))
       for (let row: Row | undefined = match; row; row = row.parent) kept.add(row);
     return rows.filter((row) => kept.has(row));
-  }, [rows, folded, filter]);
+  }, [rows, folds, filter, path]);
   const index = shown.findIndex(({ node }) => node.path === path);
 
   const select = (row?: Row): void => row && location.replace(linkTo('tree', row.node.path));
-  const fold = (at: string, isFolded: boolean): void =>
-    setFolded([...folded.filter((other) => other !== at), ...(isFolded ? [at] : [])]);
+  const fold = (at: string, wanted: boolean): void => setFolds({ ...folds, [at]: wanted });
   const keys: Record<string, () => void> = {
     ArrowDown: () => select(shown[index + 1]),
     ArrowUp: () => select(shown[index - 1]),
     Home: () => select(shown[0]),
     End: () => select(shown.at(-1)),
-    ArrowRight: () => (folded.includes(path) ? fold(path, false) : select(shown[index + 1])),
+    ArrowRight: () =>
+      shown[index] && isFolded(shown[index].node) ? fold(path, false) : select(shown[index + 1]),
     ArrowLeft: () =>
       shown[index + 1]?.parent === shown[index] ? fold(path, true) : select(shown[index]?.parent),
   };
@@ -122,7 +129,6 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
         <div style={{ height: `${shown.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
           {shown.slice(first, first + height / ROW_HEIGHT + 10).map((row, offset) => {
             const { node, depth, isAiling } = row;
-            const isFolded = folded.includes(node.path);
             const tone = isAiling ? 'bad' : toneOf(node.state);
             return (
               // biome-ignore lint/a11y: the tree has the focus, and takes the keys for its rows
@@ -134,11 +140,13 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
                 role="treeitem"
                 aria-level={depth + 1}
                 aria-selected={node.path === path}
-                aria-expanded={node.children.length > 0 ? !isFolded : undefined}
+                aria-expanded={node.children.length > 0 ? !isFolded(node) : undefined}
                 title={node.lastExit && `Last exit: ${node.lastExit}`}
                 style={{ '--depth': depth }}
                 onClick={({ target }) =>
-                  (target as Element).matches('.supervisor > i') ? fold(node.path, !isFolded) : select(row)
+                  (target as Element).matches('.supervisor > i')
+                    ? fold(node.path, !isFolded(node))
+                    : select(row)
                 }
               >
                 <i />
