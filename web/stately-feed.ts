@@ -19,7 +19,7 @@ function configOf({ id, type, initial, children }: ChartState, chart: Chart): ob
 const idOf = (id: string): string => id.replaceAll('.', '/');
 
 export function feedStately(signal: AbortSignal): void {
-  const inspector = createBrowserInspector({ maxDeferredEvents: 5000 });
+  const inspector = createBrowserInspector({ maxDeferredEvents: 5000, serializationDepthLimit: 40 });
   signal.addEventListener('abort', () => inspector.stop());
   const onUpdate = ({ path, chart, steps, value, context }: ActorUpdate): void => {
     const snapshot = { status: 'active', value, context } as const;

@@ -70,7 +70,7 @@ test('the tree is walked, folded and filtered by keyboard', async () => {
   await page.getByRole('tree').press('Home');
   await textOf('[aria-selected=true]').toBe('rootrest_for_one');
   await page.keyboard.press('ArrowDown');
-  await textOf('h2').toMatch(/^core/);
+  await textOf('main h2').toMatch(/^core/);
   await page.keyboard.press('ArrowLeft');
   await textOf('.outline').not.toContain('inbox');
   await page.keyboard.press('Shift+Tab');
@@ -133,7 +133,7 @@ test('the terminal is read-only until it is taken over, and then the session wai
 test('a topic is routed from the page, and a degraded session stands out', async () => {
   await world.say('broken', '/help');
   await go('topics=broken');
-  await textOf('h2').toMatch(/broken.*asleep/);
+  await textOf('main h2').toMatch(/broken.*asleep/);
   await page.getByLabel('Route to').selectOption('codex-cli');
   await textOf('.reply').toContain('now uses codex-cli');
   await world.post('broken', 'hello');

@@ -71,7 +71,7 @@ test('the page comes under a strict policy, with only its own files', async () =
 });
 
 test('events reach a viewer redacted, both live and from before they came', async () => {
-  const text = `/help ${SECRET} ${world.address.token}`;
+  const text = `/route ${SECRET} ${world.address.token}`;
   await world.say('secrets', text);
   const updates = await follow('/inspector/system');
   await world.say('secrets', text);
@@ -81,7 +81,7 @@ test('events reach a viewer redacted, both live and from before they came', asyn
       .filter(({ subject, payload }) => subject === 'message.accept' && payload.topic === 'secrets');
   await expect
     .poll(() => texts().map(({ payload }) => payload.text))
-    .toEqual(Array(2).fill('/help [redacted] [redacted]'));
+    .toEqual(Array(2).fill('/route [redacted] [redacted]'));
   expect(JSON.stringify(updates)).not.toContain(SECRET);
 });
 
