@@ -8,7 +8,7 @@ export function takeAttachments(reply: string): { text: string; paths: string[] 
   let isCode = false;
   const lines = reply.split('\n').filter((line) => {
     if (/^\s*(```|~~~)/.test(line)) isCode = !isCode;
-    const path = isCode ? undefined : /^\[\[attach:(.+)\]\]$/.exec(line.trim())?.[1]?.trim();
+    const path = isCode ? undefined : /^\[\[attach:(.{1,1000})\]\]$/.exec(line.trim())?.[1]?.trim();
     if (path) paths.add(path);
     return !path;
   });

@@ -15,7 +15,13 @@ describe('in', () => {
   test('a forum topic is a topic, and what was said is not echoed back', async () => {
     await ask(here, 'hi', 'echo: hi');
     expect(await bot.world.messages(topicOf(here))).toMatchObject([{ text: 'hi', reply: 'echo: hi' }]);
-    expect(count(here, 'hi')).toBe(1);
+    expect(bot.api.in(here).filter(({ buttons }) => buttons.length === 0)).toHaveLength(1);
+  });
+
+  test('the agent is told how to attach a file, once', async () => {
+    await ask(here, 'again', 'echo: again');
+    const prompts = [await bot.world.asked('hi'), await bot.world.asked('again')];
+    expect(prompts.map(({ prompt }) => prompt.includes('[[attach:'))).toEqual([true, false]);
   });
 
   test('a reply carries its quote', async () => {

@@ -108,6 +108,11 @@ export class Sender {
       else this.#busy.set(chatId, this.#run(chatId, work));
     };
     const waiting = tables.outbox.chats();
+    for (const chatId of this.#failures.keys()) if (!waiting.includes(chatId)) this.#release(chatId);
+    // The wait may have been asked of a progress line, or before a restart.
+    for (const chatId of waiting)
+      if (tables.budgets.of(chatId).pausedUntil > Date.now())
+        this.#degrade(chatId, 'Telegram has asked the bot to wait.');
     for (const chatId of waiting) start(chatId, this.#limitsOf(chatId), () => this.#deliverNext(chatId));
     for (const [key, { chatId, call }] of this.#offers) {
       if (waiting.includes(chatId)) continue;
@@ -162,7 +167,9 @@ export class Sender {
       if (post.ref) this.onCardsChanged();
       this.#release(chatId);
     } catch (error) {
-      if (!(error instanceof BotError && error.mayHaveArrived)) tables.outbox.setSends(post.seq, post.sends);
+      // A bug counts as a send too, so that no post can crash the bridge for ever.
+      if (!(error instanceof BotError || error instanceof Refusal)) throw error;
+      if (error instanceof Refusal || !error.mayHaveArrived) tables.outbox.setSends(post.seq, post.sends);
       this.#recover(post, error);
     }
   }
@@ -195,10 +202,9 @@ export class Sender {
     return (await uploads.raw.sendDocument({ ...addressOf(place), document })).message_id;
   }
 
-  #recover(post: Post, error: unknown): void {
+  #recover(post: Post, error: BotError | Refusal): void {
     const { seq, chatId, content } = post;
     const { outbox } = this.bridge.tables;
-    if (!(error instanceof BotError || error instanceof Refusal)) throw error;
     if (error instanceof BotError && ![400, 403, 413].includes(Number(error.code))) {
       this.#holdUp(chatId, error);
       return;
@@ -215,10 +221,7 @@ export class Sender {
     } else if (error.code === 403 || (error.code === 400 && PLACE_GONE.test(error.message))) {
       markGone(this.bridge, post, error.message);
     } else if (content.type === 'attachment') {
-      outbox.rewrite(
-        seq,
-        textContent(plain(`${content.path.slice(0, 500)} was not attached. ${error.message}`)),
-      );
+      outbox.rewrite(seq, textContent(plain(`${content.path} was not attached. ${error.message}`)));
     } else {
       this.#giveUp(post, error.message);
     }
@@ -239,11 +242,15 @@ export class Sender {
   }
 
   #holdUp(chatId: number, error: BotError): void {
+    this.#degrade(chatId, error.message);
     const failures = this.#failures.get(chatId) ?? 0;
-    if (this.#failures.size === 0)
-      this.bridge.runtime.bus.publish('telegram-outbox.degraded', { cause: error.message });
     this.#failures.set(chatId, failures + 1);
     this.#pause(chatId, error.retryAfterMs ?? Math.min(500 * 2 ** failures, 30_000));
+  }
+
+  #degrade(chatId: number, cause: string): void {
+    if (this.#failures.size === 0) this.bridge.runtime.bus.publish('telegram-outbox.degraded', { cause });
+    if (!this.#failures.has(chatId)) this.#failures.set(chatId, 0);
   }
 
   #release(chatId: number): void {
