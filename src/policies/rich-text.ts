@@ -2,7 +2,7 @@
  * Markdown as text plus Telegram's entities, in which nothing needs escaping, and its split into messages. What has
  * no entity (HTML, a link to a local path) stays as it was written. Offsets are in UTF-16 units.
  */
-import { lexer, type MarkedToken, type Token, type Tokens } from 'marked';
+import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from 'marked';
 
 type Style =
   | { type: 'bold' | 'italic' | 'strikethrough' | 'code' | 'blockquote' }
@@ -41,12 +41,17 @@ export function concat(...pieces: (Formatted | string)[]): Formatted {
 export function fromMarkdown(markdown: string): Formatted {
   try {
     const writer = new Writer();
-    writer.blocks(lexer(markdown), [], '');
+    writer.blocks(Lexer.lex(markdown, { gfm: true, tokenizer: new KeepsDefinitions() }), [], '');
     return writer.result;
   } catch {
     // Nesting that is deep enough overflows the lexer's stack.
     return plain(markdown);
   }
+}
+
+/** Markdown hides a line such as `[error]: timeout`, as the definition of a link. */
+class KeepsDefinitions extends Tokenizer {
+  override def(): undefined {}
 }
 
 class Writer {
@@ -78,12 +83,12 @@ class Writer {
       case 'codespan':
         this.#write(token.text, isHeld ? styles : [{ type: 'code' }]);
         break;
-      case 'code':
-        this.#write(
-          token.text,
-          isHeld ? styles : [{ type: 'pre', language: token.lang?.match(/^[\w+#-]+/)?.[0] }],
-        );
+      case 'code': {
+        const language = /^[\w+#-]{1,30}$/.exec(token.lang ?? '')?.[0];
+        if (token.lang && !language) this.#write(`${token.lang}\n`, styles);
+        this.#write(token.text, isHeld ? styles : [{ type: 'pre', language }]);
         break;
+      }
       case 'table':
         this.#write(token.raw.trimEnd(), isHeld ? styles : [{ type: 'pre' }]);
         break;

@@ -53,7 +53,7 @@ export class BotApi extends EventEmitter {
 
   /** `speed` shortens the flood limits' windows, for a bot that is configured with `settings`. */
   static async start({ speed = 1 } = {}) {
-    const api = new BotApi();
+    const api = new BotApi().setMaxListeners(0);
     const scaled = ([name, { messages, perMs }]) => [name, { messages, perMs: Math.ceil(perMs / speed) }];
     api.limits = Object.fromEntries(Object.entries(LIMITS).map(scaled));
     api.server = createServer((request, response) =>

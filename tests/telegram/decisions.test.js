@@ -21,7 +21,7 @@ describe('Markdown', () => {
     ['| a |\n|---|\n| 1 |', '| a |\n|---|\n| 1 |', ['pre:| a |\n|---|\n| 1 |']],
     ['> a `b`\n> > c', 'a b\n\nc', ['blockquote:a b\n\nc']],
     ['<b>x</b> &amp; a_b_c', '<b>x</b> &amp; a_b_c', []],
-    ['See [1].\n\n[1]: https://example.com\n[2]: unused', 'See 1.\n\n[2]: unused', ['text_link:1']],
+    ['[error]: timeout', '[error]: timeout', []],
   ])('%j', (markdown, text, expected) => {
     const formatted = fromMarkdown(markdown);
     expect([formatted.text, spans(formatted)]).toEqual([text, expected]);
@@ -44,8 +44,8 @@ describe('Markdown', () => {
       '<',
       '😀',
     ];
-    const piece = fc.constantFrom(...marks, 'word', 'word', '😀'.repeat(1000), '**word** '.repeat(60));
-    const words = (text) => text.match(/word|😀/gu)?.length ?? 0;
+    const piece = fc.constantFrom(...marks, 'wörd', 'wörd', '😀'.repeat(1000), '**wörd** '.repeat(60));
+    const words = (text) => text.match(/wörd|😀/gu)?.length ?? 0;
     fc.assert(
       fc.property(fc.array(piece, { maxLength: 40, size: 'max' }), (pieces) => {
         const parts = split(fromMarkdown(pieces.join('')));
