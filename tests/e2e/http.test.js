@@ -112,3 +112,15 @@ test('the bus takes requests on listed subjects only, parsed as any input is', a
   expect((await world.http('/bus/daemon.stop', {})).status).toBe(403);
   expect((await world.http('/events?subject=a..b')).status).toBe(400);
 });
+
+test('a stream whose reader has stopped is dropped, not buffered', async () => {
+  const { url, token } = world.address;
+  const headers = { authorization: `Bearer ${token}` };
+  const [stream] = await once(request(`${url}/events?subject=message.accept`, { headers }).end(), 'response');
+  const dropped = once(stream, 'error');
+  // Each is refused for its model once it has been on the bus, so nothing is stored.
+  for (let sent = 0; sent < 32; sent++)
+    await world.post('flood', 'x'.repeat(1_000_000), { model: 'gpt-6-sol' });
+  stream.resume();
+  expect((await dropped)[0].code).toBe('ECONNRESET');
+});

@@ -141,7 +141,6 @@ test('a topic is routed from the page, and a degraded session stands out', async
   await textOf('.attention').toContain('broken is degraded');
   await click('link', 'Tree');
   await textOf('.outline .bad .name').toMatch(/^root\ntopics\ntopic:broken\nsession$/);
-  await world.say('broken', '/stop');
 });
 
 test('every view fits a phone, in light and in dark', async () => {
