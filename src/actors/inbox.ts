@@ -9,6 +9,7 @@ import { Refusal } from '../policies/refusal.js';
 import type { WorkerSpec } from '../supervisors/index.js';
 import { within } from './binding.js';
 import { kindOf } from './commands/table.js';
+import { hideLoginCode } from './login.js';
 import type { Runtime } from './runtime.js';
 import { frameworkOf } from './session/placement.js';
 
@@ -89,7 +90,8 @@ function commit(runtime: Runtime, arrivals: Arrival[]): void {
 /** Writes one message, and returns what to do once that is committed. */
 function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => void {
   const { store, bus, installations } = runtime;
-  const { text, key = null, user = null, framework = null, model = null } = message;
+  const text = hideLoginCode(message.topic, message.text);
+  const { key = null, user = null, framework = null, model = null } = message;
   try {
     if (model) installations.checkModel(framework ?? frameworkOf(runtime, message.topic), model);
   } catch (refusal) {

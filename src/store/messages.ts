@@ -110,11 +110,15 @@ export class Messages extends Repository<Message> {
     return this.sql(`SELECT * FROM ${OPEN} AND topicId = ? AND status = 'running' ORDER BY seq`).all(topicId);
   }
 
-  /** The oldest message that waits for the agent. */
-  nextQueued(topicId: number): Message | undefined {
-    const next = this.sql(
+  oldestWaiting(topicId: number): Message | undefined {
+    return this.sql(
       `SELECT * FROM ${OPEN} AND topicId = ? AND status = 'queued' AND kind != 'command' ORDER BY seq LIMIT 1`,
     ).get(topicId);
+  }
+
+  /** The message that the agent is to have next. */
+  nextQueued(topicId: number): Message | undefined {
+    const next = this.oldestWaiting(topicId);
     return next?.kind === 'unrouted' ? undefined : next;
   }
 
@@ -137,7 +141,7 @@ export class Messages extends Repository<Message> {
   lastPlaced(topicId: number): Message | undefined {
     return this.sql(
       `SELECT * FROM messages INDEXED BY messagesOfTopic WHERE topicId = ? AND origin = 'sender'
-       AND (kind = 'prompt' OR (kind = 'command' AND text LIKE '%/route %')) ORDER BY seq DESC LIMIT 1`,
+       AND (kind = 'prompt' OR (kind = 'command' AND (text LIKE '%/route %' OR text LIKE '%/model %'))) ORDER BY seq DESC LIMIT 1`,
     ).get(topicId);
   }
 

@@ -11,7 +11,7 @@ export const interrupt: Command = {
   run(runtime, topic) {
     const { messages } = runtime.store;
     const running = messages.running(topic.id);
-    const next = running.length === 0 ? messages.nextQueued(topic.id) : undefined;
+    const next = running.length === 0 ? messages.oldestWaiting(topic.id) : undefined;
     if (running.length === 0 && !next) return 'Nothing is running.';
 
     for (const { id } of running) messages.update(id, { stopAsked: 'end' });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Framework } from '../../frameworks/framework.js';
 import { frameworks } from '../../frameworks/index.js';
 import { cleanInput } from '../../frameworks/input.js';
+import { ATTACHMENT_HINT } from '../../policies/attachments.js';
 import {
   briefingText,
   carryOnText,
@@ -51,6 +52,13 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
   const lastRecalled = turns.findLastIndex(({ id, status }) =>
     status === 'answered' ? recall?.get(tagOf(id)) : recall?.has(tagOf(id)),
   );
+  // Only a chat can show an attachment, so an agent hears of them when its talk turns to one.
+  const isFromChat = (it: Message | undefined): boolean => it?.user?.startsWith('telegram:') === true;
+  const needsHint =
+    isFromChat(message) &&
+    (history !== null ||
+      reminder !== null ||
+      !isFromChat(runtime.store.messages.recentTurns(message.topicId, memoryAfter, 1)[0]));
   const briefing = briefingText({
     summary: isNew ? summary : null,
     exchanges: turns
@@ -58,7 +66,7 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
       .filter(({ origin, errorCode }) => errorCode !== KEPT_DYING && (isNew || origin === 'sender')),
     abandoned: !isNew && turns.at(-1)?.errorCode === KEPT_DYING,
     cutOff,
-    reminder,
+    reminder: [reminder, needsHint && ATTACHMENT_HINT].filter(Boolean).join('\n') || null,
   });
   return `${tag} ${cleanInput(framework, briefing)}${await body(runtime, framework, message)}`;
 }

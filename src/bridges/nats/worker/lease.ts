@@ -43,7 +43,7 @@ export function holdLease(runtime: NatsRuntime, scope: Scope, { name, link, host
       throw new Error(`another worker is named "${name}". Set nats.node.`);
     const epoch = `${identity} ${randomUUID()}`;
     secrets.set('epoch', epoch);
-    await wire().leases.update(name, epoch, entry?.revision ?? 0);
+    await wire().leases.put(name, epoch, { previousSeq: entry?.revision ?? 0 });
     signal.throwIfAborted();
     host.epoch = epoch;
   };
