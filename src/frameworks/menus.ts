@@ -25,7 +25,10 @@ export function readMenu({ lines }: Screen): Menu | undefined {
 
   const rows = Array.from({ length: last - first + 1 }, (_, n) => first + n).filter(isOption);
   if (rows.length < 2) return undefined;
-  const top = lines.slice(0, first).findLastIndex((line) => /^[─▔]/.test(line));
+  // A dialog begins below a rule or, where it has none, below the conversation's last entry or a gap.
+  const top = lines
+    .slice(0, first)
+    .findLastIndex((line, row) => /^[─▔›•▸]/.test(line) || (row < first - 2 && !line && !lines[row + 1]));
   const question = lines
     .slice(top + 1, first)
     .map((line) => line.trim())

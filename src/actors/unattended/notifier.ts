@@ -19,7 +19,7 @@ export function flushNotices(runtime: Runtime): number {
     const lines = notices
       .slice(0, MAX_SHOWN)
       .map(({ text, times }) => (times > 1 ? `${text} (${times} times)` : text));
-    if (notices.length > MAX_SHOWN) lines.push(`${notices.length - MAX_SHOWN} more are in the log.`);
+    if (notices.length > MAX_SHOWN) lines.push(`${notices.length - MAX_SHOWN} more are left out.`);
     if (lines.length > 0) announce(runtime, SYSTEM_TOPIC, lines.join('\n\n'));
     return notices.length;
   });
@@ -43,9 +43,7 @@ export function notifier(runtime: Runtime<UnattendedSettings>): WorkerSpec {
       runtime.bus.subscribe(
         'notice.post',
         ({ text }) => {
-          const notice = text.slice(0, MAX_CHARACTERS).toWellFormed();
-          notices.add(notice);
-          runtime.log.info({ notice }, 'a notice for the owner');
+          notices.add(text.slice(0, MAX_CHARACTERS).toWellFormed());
           gather();
         },
         within(scope),

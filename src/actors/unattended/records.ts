@@ -28,7 +28,7 @@ export function recordFinding(runtime: Runtime, found: Omit<Finding, 'at'>): voi
   const finding = { ...found, at: Date.now() };
   recordsOf(runtime).findings.add(finding);
   const event = { ...finding, topic: runtime.store.topics.get(found.topicId).name };
-  runtime.log.info(event, 'a sentinel acted');
+  runtime.log.info({ topic: event.topic, action: found.action }, `sentinel.${found.sentinel}`);
   runtime.bus.publish(`sentinel.${found.topicId}.${found.sentinel}`, event);
 }
 

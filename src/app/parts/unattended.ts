@@ -1,10 +1,36 @@
+import { z } from 'zod';
+import { instructionsVerifier, regrounder } from '../../actors/unattended/grounding.js';
+import { jobKeys } from '../../actors/unattended/jobs/job.js';
+import { scheduler } from '../../actors/unattended/jobs/scheduler.js';
 import { notifier } from '../../actors/unattended/notifier.js';
+import { promptGate } from '../../actors/unattended/prompt-gate.js';
+import { recordsOf } from '../../actors/unattended/records.js';
+import { idleSentinel, runKeeper } from '../../actors/unattended/run-keeper.js';
 import { unattendedKeys } from '../../actors/unattended/settings.js';
+import { stallSentinel } from '../../actors/unattended/stall.js';
+import { watchdogSentinel } from '../../actors/unattended/watchdog.js';
+import { unattendedRoutes } from '../../bridges/http/routes/unattended.js';
+import { jobSource } from '../job-files.js';
 import type { Part } from './part.js';
 
-export const unattendedSettings = unattendedKeys;
+export const unattendedSettings = z.object({ ...unattendedKeys.shape, ...jobKeys.shape });
+
+const SENTINELS = [
+  ['stall', stallSentinel],
+  ['watchdog', watchdogSentinel],
+  ['promptGate', promptGate],
+  ['instructions', instructionsVerifier],
+  ['regrounding', regrounder],
+] as const;
 
 export const unattendedPart: Part = (runtime) => ({
   // In `core`, so that it listens before any part that may post as it starts.
   core: [notifier(runtime)],
+  topic(topic) {
+    const run = recordsOf(runtime).runs.openIn(topic.id);
+    const wanted = SENTINELS.filter(([key]) => runtime.config.sentinels[key].enabled);
+    return [...wanted.map(([, spec]) => spec(runtime, topic)), ...(run ? [idleSentinel(runtime, run)] : [])];
+  },
+  sentinels: [runKeeper(runtime), scheduler(runtime, jobSource(runtime))],
+  routes: unattendedRoutes(runtime),
 });
