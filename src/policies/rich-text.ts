@@ -2,6 +2,7 @@
  * Markdown as text plus Telegram's entities, in which nothing needs escaping, and its split into messages. What has
  * no entity (HTML, a link to a local path) stays as it was written. Offsets are in UTF-16 units.
  */
+import { createContext, runInContext } from 'node:vm';
 import { Lexer, type MarkedToken, type Token, Tokenizer, type Tokens } from 'marked';
 
 type Style =
@@ -38,13 +39,17 @@ export function concat(...pieces: (Formatted | string)[]): Formatted {
   return whole;
 }
 
+const LEXING_LIMIT_MS = 1000;
+const timeLimited = createContext();
+
+/** Text that is too much for the lexer, such as thousands of unclosed brackets, stays plain. */
 export function fromMarkdown(markdown: string): Formatted {
   try {
+    timeLimited.lex = () => Lexer.lex(markdown, { gfm: true, tokenizer: new KeepsDefinitions() });
     const writer = new Writer();
-    writer.blocks(Lexer.lex(markdown, { gfm: true, tokenizer: new KeepsDefinitions() }), [], '');
+    writer.blocks(runInContext('lex()', timeLimited, { timeout: LEXING_LIMIT_MS }), [], '');
     return writer.result;
   } catch {
-    // Nesting that is deep enough overflows the lexer's stack.
     return plain(markdown);
   }
 }

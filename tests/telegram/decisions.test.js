@@ -65,6 +65,11 @@ describe('Markdown', () => {
     expect(split(plain(' \u200B\n'))).toEqual([]);
   });
 
+  test('text that would hold up the lexer for minutes stays plain', () => {
+    const text = `**a** ${'[a]('.repeat(20_000)}`;
+    expect(fromMarkdown(text)).toEqual(plain(text));
+  });
+
   test('a marker counts only on a line of its own, outside code', () => {
     const kept = 'Write [[attach: a]] so:\n```\n[[attach: b]]\n```';
     expect(takeAttachments(`${kept}\n[[attach: c d.png]]`)).toEqual({ text: kept, paths: ['c d.png'] });
