@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
 export async function timed(work) {
@@ -14,3 +16,14 @@ export async function sideBySide(contenders, { rounds, warmUp = 0 }) {
   }
   return samples.map((values) => median(values.slice(warmUp)));
 }
+
+/** A process's processor time so far, over all its threads. Linux only, as are the two below. */
+export function cpuMs(pid) {
+  const onCpuNs = (task) => Number(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]);
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + onCpuNs(task), 0) / 1e6;
+}
+
+export const residentMb = (pid) =>
+  Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
+
+export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
