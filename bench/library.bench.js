@@ -60,7 +60,12 @@ export default async function* () {
   const CRASH = new Error('crash');
   let actor;
   let onStarted = () => {};
-  const child = { id: 'child', start: (scope) => void (actor = scope.run(machine)) };
+  const child = {
+    id: 'child',
+    start(scope) {
+      actor = scope.run(machine);
+    },
+  };
   const root = await startSupervisor(
     supervisor({ id: 'root', intensity: 1e6, period: 1, children: [child] }),
     {
@@ -70,7 +75,10 @@ export default async function* () {
   const crashing = () =>
     timed(async () => {
       for (let n = 0; n < 5000; n++)
-        await new Promise((resolve) => (onStarted = resolve) && actor.send({ type: 'crash' }));
+        await new Promise((resolve) => {
+          onStarted = resolve;
+          actor.send({ type: 'crash' });
+        });
     });
   const bare = () =>
     timed(() => {

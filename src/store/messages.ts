@@ -141,7 +141,8 @@ export class Messages extends Repository<Message> {
   lastPlaced(topicId: number): Message | undefined {
     return this.sql(
       `SELECT * FROM messages INDEXED BY messagesOfTopic WHERE topicId = ? AND origin = 'sender'
-       AND (kind = 'prompt' OR (kind = 'command' AND (text LIKE '%/route %' OR text LIKE '%/model %'))) ORDER BY seq DESC LIMIT 1`,
+       AND (kind = 'prompt' OR (kind = 'command' AND (text LIKE '%/route %' OR text LIKE '%/model %')
+         AND NOT (SELECT autoRoute FROM topics WHERE id = topicId))) ORDER BY seq DESC LIMIT 1`,
     ).get(topicId);
   }
 
