@@ -1,5 +1,6 @@
 /** The inspector. All that people and agents wrote is rendered as text nodes, never as markup. */
 import './styles/base.css';
+import './styles/tree.css';
 import './styles/views.css';
 import { render, type VNode } from 'preact';
 import { isSignedIn, signIn, signOut } from './api.js';

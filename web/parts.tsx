@@ -2,8 +2,8 @@
 import type { ComponentChildren, VNode } from 'preact';
 
 const TONES: [tone: string, states: RegExp][] = [
-  ['bad', /degraded|failed|crashed|killed|blocked|exhausted|gave_up/],
-  ['warn', /waiting|held|starting|booting|launching|rerouting|stopping|queued|interrupted/],
+  ['bad', /degraded|failed|crashed|killed|blocked|exhausted|gave_up|stuck/],
+  ['warn', /waiting|held|starting|booting|launching|rerouting|stopping|queued|interrupted|overdue|limit/],
   ['busy', /busy|delivering|reviewing|working/],
   ['off', /asleep|cold|stopped|hibernating|disabled|off$/],
 ];
@@ -29,7 +29,24 @@ export const Empty = ({ children }: { children: ComponentChildren }): VNode => (
   <p class="empty">{children}</p>
 );
 
+export const Card = ({
+  title,
+  fault,
+  children,
+}: {
+  title: string;
+  fault?: string;
+  children: ComponentChildren;
+}): VNode => (
+  <section aria-label={title}>
+    <h3>{title}</h3>
+    <Fault text={fault} />
+    {children}
+  </section>
+);
+
 export function Table({ head, rows }: { head: string[]; rows: ComponentChildren[][] }): VNode {
+  if (rows.length === 0) return <Empty>None.</Empty>;
   return (
     <div class="table">
       <table>

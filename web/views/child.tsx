@@ -22,6 +22,7 @@ function leavesOf(value: StateValue): string[] {
 export function Child({ row: { node, parent, topic }, system }: { row: Row; system: System }): VNode {
   const [post, refusal] = usePost();
   const session = system.sessions.find((it) => it.topic === topic);
+  const isOurs = parent !== undefined && !node.path.startsWith('root/node:');
   const act = (verb: 'restart' | 'kill') => () => {
     const isSure =
       node.type === 'worker' || confirm(`This will ${verb} ${nameOf(node)} and everything below it.`);
@@ -39,17 +40,17 @@ export function Child({ row: { node, parent, topic }, system }: { row: Row; syst
             {node.path} · restarts: {node.restarts} {node.lastExit && `· last exit: ${node.lastExit}`}
           </p>
         </div>
-        {session && (
+        {isOurs && session && (
           <a class="button" href={linkTo('topics', topic, 'terminal')}>
             Terminal
           </a>
         )}
-        {parent && parent.node.strategy !== 'dynamic' && (
+        {isOurs && parent.node.strategy !== 'dynamic' && (
           <button type="button" onClick={act('restart')}>
             Restart
           </button>
         )}
-        {parent && (
+        {isOurs && (
           <button type="button" class="danger" onClick={act('kill')}>
             Kill
           </button>

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { Empty, toneOf } from '../parts.js';
+import { Card, Empty, toneOf } from '../parts.js';
 
 export interface Bar {
   at: number;
@@ -23,8 +23,7 @@ export function Plot({
   const sorted = shown.map(({ value }) => value).sort((a, b) => a - b);
   const [median = 0, most = 0] = [sorted[sorted.length >> 1], sorted.at(-1)];
   return (
-    <section aria-label={title}>
-      <h3>{title}</h3>
+    <Card title={title}>
       {shown.length === 0 ? (
         <Empty>Nothing yet.</Empty>
       ) : (
@@ -47,6 +46,6 @@ export function Plot({
           </div>
         </>
       )}
-    </section>
+    </Card>
   );
 }
