@@ -91,9 +91,9 @@ test("a message is sent and answered, and everybody's text stays text", async ()
 });
 
 test("an approval is answered, and the message's way is traced with times", async () => {
-  world.when('touch it', { shell: 'touch made && echo touched', escalate: true });
+  world.when('touch it', { shell: 'touch made && echo touched # \u202e', escalate: true });
   const id = await world.post('notes', 'touch it');
-  await textOf('.attention').toContain('touch made');
+  await textOf('.attention').toContain('touch made && echo touched # \\u{202e}');
   await click('button', 'Allow');
   expect((await world.ended('notes', id)).reply).toContain('touched');
 

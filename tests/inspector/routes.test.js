@@ -7,6 +7,7 @@ import { createInterface } from 'node:readline';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { nodesOf } from '../../dist/actors/supervision.js';
+import { Access } from '../../dist/bridges/http/access.js';
 import { worldForTest } from '../support/fixtures.js';
 import { COPPICE, until, World } from '../support/world.js';
 
@@ -47,6 +48,17 @@ test('a link buys one pass and nothing else, and a pass buys no link', async () 
   expect((await world.http('/tree', undefined, bearer(secret))).status).toBe(200);
   expect((await world.http('/inspector/links', {}, bearer(secret))).status).toBe(401);
   expect((await world.http('/inspector/passes', {}, bearer(secret))).status).toBe(401);
+});
+
+test('a stream ends when its pass expires', async () => {
+  const { url, token } = world.address;
+  const stream = await until(async () => {
+    const { secret } = new Access(token).newPass(Date.now() + 500);
+    const response = await open('/inspector/system', { address: { url, token: secret } });
+    return response.statusCode === 200 && response;
+  });
+  stream.resume();
+  await expect.poll(() => stream.destroyed).toBe(true);
 });
 
 test('`coppice inspect` gives the browser its link in a private file, not in its arguments', async () => {

@@ -22,16 +22,24 @@ export const Attention = ({ system }: { system: System }): VNode => (
   </section>
 );
 
+/** Spells out the characters that would hide or reorder part of a command. */
+const revealed = (text: string): string =>
+  text.replace(/[^\P{C}\n\t]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+
 function Approval({ id, topic, tool, summary, reason, questions, offersSession }: ApprovalView): VNode {
   const [post, refusal] = usePost();
   const [answers, setAnswers] = useState(questions?.map(() => ''));
-  const answer = (body: object) => () => post(`/approvals/${encodeURIComponent(id)}`, body);
+  // The second half of a double click would land on the next request.
+  const answer =
+    (body: object) =>
+    ({ detail }: MouseEvent) =>
+      detail < 2 && post(`/approvals/${encodeURIComponent(id)}`, body);
   return (
     <article class="warn" aria-label={`Approval in ${topic}`}>
       <div>
         <State state="waiting" /> <a href={linkTo('topics', topic)}>{topic}</a> asks to use <b>{tool}</b>.{' '}
         <span class="dim">{reason}</span>
-        {!questions && <pre>{summary}</pre>}
+        {!questions && <pre>{revealed(summary)}</pre>}
         {questions?.map(({ question, options }, index) => (
           <label key={question}>
             {question}

@@ -41,6 +41,8 @@ export interface ActorUpdate {
 export interface Viewer<Sent> {
   send(update: Sent): void;
   signal: AbortSignal;
+  /** Ends this viewer's stream over a fault, which is nobody else's concern. */
+  fail(error: unknown): void;
 }
 
 export class Feeds {
@@ -50,19 +52,26 @@ export class Feeds {
     private readonly redact: Redactor,
   ) {}
 
-  system(tree: () => TreeView, { send, signal }: Viewer<Update>): void {
+  system(tree: () => TreeView, { send, signal, fail }: Viewer<Update>): void {
     const { recorder, redact } = this;
     let pending = recorder.events();
     let last = '';
     let timer: NodeJS.Timeout | undefined;
 
-    const flush = (): void => {
-      timer = undefined;
+    const sendPending = (): void => {
       const overview = this.#overview(tree());
       const json = JSON.stringify(overview);
       const events = pending.slice(-MAX_BATCH).map((it) => ({ ...it, payload: redact.value(it.payload) }));
       if (json !== last || events.length > 0) send({ ...(json !== last && { overview }), events });
       [last, pending] = [json, []];
+    };
+    const flush = (): void => {
+      timer = undefined;
+      try {
+        sendPending();
+      } catch (error) {
+        fail(error);
+      }
     };
     const flushSoon = (): void => {
       timer ??= setTimeout(flush, Math.max(SOONEST_MS, last.length / BYTES_PER_MS));

@@ -42,10 +42,14 @@ export class Access {
     this.#expected = digest(token);
   }
 
-  /** Throws unless the caller shows one of these credentials. A link is spent by being shown. */
-  check({ authorization = '' }: IncomingHttpHeaders, accepted: Credential[] = ['token', 'pass']): void {
+  /** Throws unless the caller shows one of these credentials. A link is spent; of a pass, the expiry is returned. */
+  check(
+    { authorization = '' }: IncomingHttpHeaders,
+    accepted: Credential[] = ['token', 'pass'],
+  ): number | undefined {
     const shown = /^bearer /i.test(authorization) ? authorization.slice(7) : '';
-    if (accepted.some((credential) => this.#is(credential, shown))) return;
+    const held = accepted.find((credential) => this.#is(credential, shown));
+    if (held) return held === 'pass' ? Number.parseInt(shown, 10) : undefined;
     const advice = accepted.includes('link')
       ? 'This link has been used or has expired. Run `coppice inspect` for another.'
       : 'Send `Authorization: Bearer <token>`, with the token in daemon.json.';

@@ -68,10 +68,15 @@ function createServer(
   });
 
   const access = new Access(token);
-  server.addHook('onRequest', ({ headers, routeOptions }, _reply, done) => {
+  server.addHook('onRequest', ({ headers, routeOptions }, { raw }, done) => {
     checkOrigin(headers);
     const { open, accepts } = routeOptions.config as Pick<Route, 'open' | 'accepts'>;
-    if (!open) access.check(headers, accepts);
+    const expiresAt = open ? undefined : access.check(headers, accepts);
+    if (expiresAt) {
+      // A stream must not outlast the pass that opened it.
+      const expiry = setTimeout(() => raw.destroy(), expiresAt - Date.now());
+      raw.once('close', () => clearTimeout(expiry));
+    }
     done();
   });
 

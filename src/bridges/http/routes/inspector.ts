@@ -36,7 +36,11 @@ export function inspectorRoutes(runtime: Runtime, recorder: Recorder): Route[] {
     signal.throwIfAborted();
     streams++;
     signal.addEventListener('abort', () => streams--);
-    return { send: openEventStream(reply), signal };
+    const fail = (err: unknown): void => {
+      runtime.log.error({ err }, "an inspector's stream failed");
+      reply.raw.destroy();
+    };
+    return { send: openEventStream(reply), signal, fail };
   };
 
   return [
