@@ -2,8 +2,10 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, isAbsolute, join } from 'node:path';
+import type { z } from 'zod';
 import { OutageError } from '../policies/outage.js';
 import { Refusal } from '../policies/refusal.js';
+import { type Audit, auditCredentials, credentialSettings } from './credentials.js';
 import { type Installation, TIERS, type Tier } from './framework.js';
 import { type FrameworkName, frameworks } from './index.js';
 
@@ -14,6 +16,7 @@ export interface InstallationSettings {
   frameworkEnv: PerFramework<Record<string, string>>;
   frameworkDefaultModels: PerFramework<string>;
   frameworkModelTiers: PerFramework<Partial<Record<Tier, string>>>;
+  credentials?: z.infer<typeof credentialSettings>;
 }
 
 const SHARED_VARIABLES =
@@ -29,6 +32,8 @@ const TIER_ALIASES = new Map<string, Tier>([
 export const tierOf = (name: string): Tier | undefined => TIER_ALIASES.get(name.toLowerCase());
 
 export class Installations {
+  /** Hears of each CLI that is about to be started, or was refused. */
+  onAudit: (audit: Audit) => void = () => {};
   readonly #found = new Map<FrameworkName, Installation>();
 
   constructor(
@@ -36,8 +41,24 @@ export class Installations {
     private readonly inherited: NodeJS.ProcessEnv = process.env,
   ) {}
 
-  /** Searches once, and again only if what it found has gone. Throws an outage if there is none. */
+  /** For starting a CLI. Throws an outage if there is none, or if its credentials are refused. */
   find(name: FrameworkName): Installation {
+    const { frameworkEnv, credentials = credentialSettings.parse({}) } = this.settings;
+    const cli = this.locate(name);
+    auditCredentials(name, cli.env, frameworkEnv[name] ?? {}, credentials, this.onAudit);
+    return cli;
+  }
+
+  isInstalled(name: FrameworkName): boolean {
+    try {
+      return Boolean(this.locate(name));
+    } catch {
+      return false;
+    }
+  }
+
+  /** Searches once, and again only if what it found has gone. Throws an outage if there is none. */
+  locate(name: FrameworkName): Installation {
     const known = this.#found.get(name);
     if (known && isProgram(known.binary)) return known;
 
@@ -63,7 +84,7 @@ export class Installations {
     const tier = model && tierOf(model);
     if (!tier) return model;
     return (
-      this.settings.frameworkModelTiers[name]?.[tier] ?? frameworks[name].modelFor(tier, this.find(name))
+      this.settings.frameworkModelTiers[name]?.[tier] ?? frameworks[name].modelFor(tier, this.locate(name))
     );
   }
 

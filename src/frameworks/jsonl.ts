@@ -19,3 +19,18 @@ export async function* readRows<Row>(path: string, hint: RegExp, shape: z.ZodTyp
     if (row) yield row;
   }
 }
+
+/** The whole lines from a byte offset on, a chunk at a time, each batch with the offset that follows it. */
+export async function* readLinesFrom(path: string, start: number): AsyncGenerator<{ lines: string[]; end: number }> {
+  let [partial, end] = [[] as Buffer[], start];
+  for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
+    const cut = chunk.lastIndexOf('\n') + 1;
+    if (cut > 0) {
+      const whole = Buffer.concat([...partial, chunk.subarray(0, cut)]);
+      partial = [];
+      end += whole.length;
+      yield { lines: whole.toString().split('\n'), end };
+    }
+    partial.push(chunk.subarray(cut));
+  }
+}

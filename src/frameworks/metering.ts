@@ -1,8 +1,22 @@
 /** Where each CLI tells of what its sessions have used. */
 import type { Tokens, UsageWindow } from '../policies/usage.js';
+import { meter as claudeCode } from './claude-code/usage.js';
+import { meter as codexCli } from './codex-cli/usage.js';
+import type { FrameworkName } from './index.js';
 
 export interface UsageRow {
   at: number;
   request?: { id: string; model: string | undefined; usage: Tokens };
   windows?: UsageWindow[];
 }
+
+export interface Meter {
+  /** What one line of a transcript says, if anything. */
+  readRow(line: string): UsageRow | undefined;
+  /** The transcripts of a conversation's subagents. */
+  subagentTranscripts?(transcript: string): Promise<string[]>;
+  /** What the CLI has left in its pane's folder. */
+  readPane?(dir: string): Promise<UsageRow | undefined>;
+}
+
+export const meters: Record<FrameworkName, Meter> = { 'claude-code': claudeCode, 'codex-cli': codexCli };

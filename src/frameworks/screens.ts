@@ -9,12 +9,39 @@ export interface InputBox {
   footer: string[];
 }
 
-// Replies are indented, so no text of an agent's can pass for a rule.
-const isRule = (line: string): boolean => line.startsWith('─');
+/** The character that opens the box, and that of its rules. With no rule, `marker` is the whole idle line. */
+export interface Signature {
+  marker: string;
+  rule: string | null;
+}
+
+/** What canaries have proved of CLIs that now draw their box otherwise, by the program's name. */
+export const learnedSignatures = new Map<string, Signature>();
+
 const hasText = (line: string): boolean => line.trim() !== '';
 
+/** What we know comes first, so a learned signature that is wrong only fails to match. */
+export function findInputBox(screen: Screen, marker: string, program: string): InputBox | undefined {
+  const learned = learnedSignatures.get(program);
+  return matchBox(screen, { marker, rule: '─' }) ?? (learned && matchBox(screen, learned));
+}
+
+/** The signature of a screen that is laid out as an empty box: the cursor after a mark, between two rules. */
+export function deriveSignature({ lines, cursor }: Screen): Signature | undefined {
+  const marker = /^([^\s\p{L}\p{N}])(\s|$)/u.exec(lines[cursor.y] ?? '')?.[1];
+  const [above, below] = [-1, 1].map((step) => /^(\S)\1{19}/.exec(lines[cursor.y + step] ?? '')?.[1]);
+  return marker && above && above === below && cursor.x === 2 ? { marker, rule: above } : undefined;
+}
+
 /** The box, if it is the lowest on the screen and has the cursor. */
-export function findInputBox({ lines, cursor }: Screen, marker: string): InputBox | undefined {
+export function matchBox({ lines, cursor }: Screen, { marker, rule }: Signature): InputBox | undefined {
+  if (rule === null) {
+    const [above, footer] = [lines.slice(0, cursor.y), lines.slice(cursor.y + 1)];
+    const box = { draft: '', above: above.filter(hasText), footer: footer.filter(hasText) };
+    return lines[cursor.y] === marker ? box : undefined;
+  }
+  // Replies are indented, so no text of an agent's can pass for a rule.
+  const isRule = (line: string): boolean => line.startsWith(rule);
   const bottom = lines.findLastIndex(isRule);
   const top = lines.slice(0, Math.max(bottom, 0)).findLastIndex(isRule);
   if (top < 0 || cursor.y <= top || cursor.y >= bottom || !lines[top + 1]?.startsWith(marker))

@@ -7,6 +7,8 @@ export interface Tokens {
   cachedTokens: number;
   /** At list prices, where the CLI says. */
   costUsd?: number;
+  /** Reckoned from the texts' lengths, as the CLI had not yet said. */
+  estimated?: true;
 }
 
 export interface UsageWindow {
@@ -55,4 +57,43 @@ export function rankAdapters<Adapter extends Candidate>(
     // Credit that cannot be read is unknown, which means the subscription.
   }
   return sound.toSorted((a, b) => Number(b.draws === preferred) - Number(a.draws === preferred));
+}
+
+const CHARACTERS_PER_TOKEN = 4;
+
+export const estimateTokens = (prompt: string, reply: string): Tokens => ({
+  inputTokens: Math.ceil(prompt.length / CHARACTERS_PER_TOKEN),
+  outputTokens: Math.ceil(reply.length / CHARACTERS_PER_TOKEN),
+  cachedTokens: 0,
+  estimated: true,
+});
+
+export function sumTokens(a: Tokens | null, b: Tokens | null): Tokens | null {
+  if (!a || !b) return a ?? b;
+  return {
+    ...a,
+    inputTokens: a.inputTokens + b.inputTokens,
+    outputTokens: a.outputTokens + b.outputTokens,
+    cachedTokens: a.cachedTokens + b.cachedTokens,
+    costUsd: a.costUsd && a.costUsd + (b.costUsd ?? 0),
+  };
+}
+
+const NEARLY_SPENT_PERCENT = 80;
+
+/** Empty if nothing is known. */
+export function describeUsage(
+  windows: (UsageWindow & { framework: string; readAt: number })[],
+  credit: CostSnapshot,
+): string {
+  const time = (at: number): string => new Date(at).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
+  const strained = windows.filter(({ usedPercent }) => usedPercent >= NEARLY_SPENT_PERCENT);
+  return [
+    ...windows.map(
+      ({ framework, name, usedPercent, resetsAt, readAt }) =>
+        `${framework}, ${name}: ${usedPercent}% used, resets ${time(resetsAt)} (read ${time(readAt)})`,
+    ),
+    ...(credit ? [`SDK credit: $${credit.remainingUsd.toFixed(2)} of $${credit.totalUsd.toFixed(2)} left this month`] : []),
+    ...new Set(strained.map(({ framework }) => `${framework} is near its limit: keep it for what matters.`)),
+  ].join('\n');
 }

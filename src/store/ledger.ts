@@ -45,6 +45,8 @@ const BURNT = 'inputTokens + outputTokens';
 const monthOf = (at: number): string => new Date(at).toISOString().slice(0, 7);
 
 export class Ledger extends Repository<unknown> {
+  /** How many entries this process has recorded. */
+  recorded = 0;
   #writes: (() => unknown)[] = [];
   #uncommittedUsd = 0;
   #timer: NodeJS.Timeout | undefined;
@@ -59,6 +61,7 @@ export class Ledger extends Repository<unknown> {
   record({ usage, drawsCredit, ...entry }: LedgerEntry): void {
     const usd = (drawsCredit && usage?.costUsd) || 0;
     this.#uncommittedUsd += usd;
+    this.recorded++;
     this.#later(() => {
       this.sql(
         `REPLACE INTO ledger VALUES
@@ -89,6 +92,7 @@ export class Ledger extends Repository<unknown> {
 
   forgetBefore(at: number): void {
     this.#later(() => this.sql('DELETE FROM ledger WHERE at < ?').run(at));
+    this.#later(() => this.sql('DELETE FROM transcriptOffsets WHERE at < ?').run(at));
   }
 
   offsetOf(path: string): number {

@@ -47,6 +47,8 @@ declare module '../../bus/index.js' {
 
 export class Pool {
   readonly slots = new Set<Slot>();
+  /** Called when a caller has to wait, so that a canary can give its slot up. */
+  onWaiting: ((caller: string) => void) | undefined;
   readonly #queue = new FairQueue<Job>();
   #state: PoolState;
 
@@ -93,6 +95,7 @@ export class Pool {
       });
       this.#queue.add(job);
       this.review();
+      if (this.#queue.countOf(caller) > 0) this.onWaiting?.(caller);
     });
   }
 

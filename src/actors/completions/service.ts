@@ -5,7 +5,7 @@ import { tierOf } from '../../frameworks/installations.js';
 import { ProviderError } from '../../frameworks/worker.js';
 import { attributionKey } from '../../policies/burn.js';
 import { Refusal } from '../../policies/refusal.js';
-import { rankAdapters, type Tokens } from '../../policies/usage.js';
+import { rankAdapters, sumTokens } from '../../policies/usage.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
 import { type Completion, type CompletionRequest, DEFAULT_TIMEOUT_MS } from './complete.js';
@@ -142,19 +142,20 @@ async function answer(
         });
         throw error;
       });
-    ledgerOf(runtime).record({
+    const { text, usage, exactUsage } = answered;
+    const entry = {
       id: randomUUID(),
       at: Date.now(),
       key: attributionKey(request.caller, request.prompt),
       source: adapter.name,
       model: answered.model,
-      usage: answered.usage,
       durationMs: performance.now() - began,
-      drawsCredit: adapter.draws === 'sdk-credit',
-    });
-    if (answered.text.trim() === '')
+    };
+    ledgerOf(runtime).record({ ...entry, usage, drawsCredit: adapter.draws === 'sdk-credit' });
+    void exactUsage?.then((exact) => exact && ledgerOf(runtime).record({ ...entry, usage: exact }));
+    if (text.trim() === '')
       throw new ProviderError('malformed-response', 'The model gave no answer.');
-    return { ...answered, adapter: adapter.name };
+    return { text, adapter: adapter.name, model: answered.model, usage };
   };
   if (!schema) return ask(request.prompt);
 
@@ -166,15 +167,5 @@ async function answer(
   const again = schema.read(second.text);
   if ('fault' in again)
     throw new ProviderError('malformed-response', `The answer does not meet the schema: ${again.fault}.`);
-  return { ...second, ...again, usage: sum(first.usage, second.usage) };
-}
-
-function sum(a: Tokens | null, b: Tokens | null): Tokens | null {
-  if (!a || !b) return a ?? b;
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-    cachedTokens: a.cachedTokens + b.cachedTokens,
-    costUsd: a.costUsd && a.costUsd + (b.costUsd ?? 0),
-  };
+  return { ...second, ...again, usage: sumTokens(first.usage, second.usage) };
 }

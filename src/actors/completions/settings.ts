@@ -1,5 +1,6 @@
 /** The config keys that completions read. */
 import { z } from 'zod';
+import { credentialSettings } from '../../frameworks/credentials.js';
 import type { Runtime } from '../runtime.js';
 
 export const completionSettings = z.object({
@@ -14,6 +15,14 @@ export const completionSettings = z.object({
       sdkCreditUsd: z.number().min(0).optional(),
     })
     .prefault({}),
+  burn: z
+    .strictObject({
+      /** A key that has used less in 24 hours is not burning, whatever its share. */
+      minTokens: z.int().min(1).default(2_000_000),
+      intervalSeconds: z.number().min(0.1).max(3600).default(60),
+    })
+    .prefault({}),
+  credentials: credentialSettings,
   canaries: z.strictObject({ intervalMinutes: z.number().min(0).max(10_080).default(60) }).prefault({}),
 });
 

@@ -29,15 +29,21 @@ export function reportEvent({ bus }: Runtime, { name }: Adapter, event: Provider
   });
 }
 
-export async function startWorker(
+/** Where workers run. */
+export async function emptyFolder({ config }: Runtime): Promise<string> {
+  const folder = join(config.files, 'completions');
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  return folder;
+}
+
+async function startWorker(
   runtime: Runtime,
   adapter: Adapter,
   model: string | undefined,
   signal: AbortSignal,
 ): Promise<Worker> {
   const cli = runtime.installations.find(adapter.framework);
-  const cwd = join(runtime.config.files, 'completions');
-  await mkdir(cwd, { recursive: true, mode: 0o700 });
+  const cwd = await emptyFolder(runtime);
   const onEvent = (event: ProviderEvent): void => reportEvent(runtime, adapter, event);
   const launch = new AbortController();
   const giveUp = (): void =>

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { TreeView } from '../../actors/supervision.js';
 import type { Status } from '../../bridges/http/routes/system.js';
+import { describeUsage } from '../../policies/usage.js';
 import { call, followEvents } from '../client.js';
 import { JSON_FLAG, type JsonOption, show, table } from '../output.js';
 
@@ -31,7 +32,7 @@ export function observeCommands(program: Command): void {
     });
 }
 
-function describeStatus({ status, pid, workspace, terminal, degraded, sessions, approvals }: Status): string {
+function describeStatus({ status, pid, workspace, terminal, degraded, sessions, approvals, usage }: Status): string {
   const rows = sessions.map(({ topic, state, framework, model, pid }) => [
     topic,
     state,
@@ -45,6 +46,7 @@ function describeStatus({ status, pid, workspace, terminal, degraded, sessions, 
     rows.length > 0
       ? table([['TOPIC', 'STATE', 'FRAMEWORK', 'MODEL', 'PID'], ...rows])
       : 'No session is awake.',
+    describeUsage(usage.windows, usage.credit) || 'No usage has been reported yet.',
     ...degraded.map(
       ({ part, topic, cause, resetsAt }) => `Degraded, ${topic ?? part}${until(resetsAt)}: ${cause}`,
     ),

@@ -1,8 +1,11 @@
 /** What Claude Code says of tokens and usage windows, in its stream, its status line and its transcripts. */
+import { readdir, readFile, stat } from 'node:fs/promises';
+import { join } from 'node:path';
 import { z } from 'zod';
 import type { Tokens, UsageWindow } from '../../policies/usage.js';
 import { parseRow } from '../jsonl.js';
-import type { UsageRow } from '../metering.js';
+import type { Meter, UsageRow } from '../metering.js';
+import { STATUS_FILE } from './status-line.js';
 
 const count = z.number().catch(0);
 
@@ -49,7 +52,7 @@ const statusLine = z.object({
   ]),
 });
 
-export const readStatusLine = (json: string): UsageWindow[] => parseRow(json, statusLine)?.rate_limits ?? [];
+export const readStatusLine = (status: unknown): UsageWindow[] => statusLine.safeParse(status).data?.rate_limits ?? [];
 
 const assistantRow = z.object({
   timestamp: z.string(),
@@ -57,9 +60,25 @@ const assistantRow = z.object({
 });
 
 /** Each block of a reply has a row, and they share the request's id. */
-export function readUsageRow(line: string): UsageRow | undefined {
+function readRow(line: string): UsageRow | undefined {
   const row = line.includes('"type":"assistant"') ? parseRow(line, assistantRow) : undefined;
   if (!row || row.message.model === '<synthetic>') return undefined;
   const { id, model, usage } = row.message;
   return { at: Date.parse(row.timestamp), request: { id, model, usage } };
 }
+
+export const meter: Meter = {
+  readRow,
+  async subagentTranscripts(transcript) {
+    const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
+    const files = await readdir(folder).catch(() => []);
+    return files.filter((file) => file.endsWith('.jsonl')).map((file) => join(folder, file));
+  },
+  readPane(dir) {
+    const file = join(dir, STATUS_FILE);
+    return Promise.all([stat(file), readFile(file, 'utf8')]).then(
+      ([{ mtimeMs }, text]) => ({ at: Math.round(mtimeMs), windows: parseRow(text, statusLine)?.rate_limits }),
+      () => undefined,
+    );
+  },
+};

@@ -18,7 +18,7 @@ const DIALOGS: KnownDialog[] = [
 ];
 
 export function readScreen(screen: Screen): ScreenState {
-  const box = findInputBox(screen, '›');
+  const box = findInputBox(screen, '›', 'codex');
   if (!box) return readDialog(screen, DIALOGS, '›');
   const footer = box.footer.join('\n');
   const isWorking =

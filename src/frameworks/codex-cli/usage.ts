@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Tokens, UsageWindow } from '../../policies/usage.js';
 import { parseRow } from '../jsonl.js';
-import type { UsageRow } from '../metering.js';
+import type { Meter, UsageRow } from '../metering.js';
 
 const WINDOW_NAMES: Record<number, string> = { 300: 'five-hour', 10080: 'weekly' };
 
@@ -40,7 +40,7 @@ const row = z.object({
   ]),
 });
 
-export function readUsageRow(line: string): UsageRow | undefined {
+function readRow(line: string): UsageRow | undefined {
   const found = /"type":"token_(count|usage_record)"/.test(line) ? parseRow(line, row) : undefined;
   if (!found) return undefined;
   const { payload } = found;
@@ -51,3 +51,5 @@ export function readUsageRow(line: string): UsageRow | undefined {
   const usage = tokensOf(input_tokens, cached_input_tokens, output_tokens);
   return { at, request: { id: payload.response_id, model: payload.model, usage } };
 }
+
+export const meter: Meter = { readRow };

@@ -1,9 +1,12 @@
+import { z } from 'zod';
+import { capabilitiesOf } from '../../../actors/completions/adapters.js';
+import type { Pool } from '../../../actors/completions/pool.js';
 import { complete, completionInput } from '../../../actors/completions/complete.js';
 import { readUsage } from '../../../actors/completions/usage.js';
 import { ProviderError } from '../../../frameworks/worker.js';
 import { type Route, route } from '../route.js';
 
-export const completionRoutes = (): Route[] => [
+export const completionRoutes = (pools: Pool[], canaryReports: () => unknown): Route[] => [
   route({
     method: 'POST',
     url: '/completions',
@@ -16,6 +19,29 @@ export const completionRoutes = (): Route[] => [
         throw error;
       }),
   }),
+  route({
+    method: 'GET',
+    url: '/pool',
+    summary: 'The REPL pool and its slots',
+    handle: () => pools.find(({ adapter }) => adapter.standing)?.view(),
+  }),
+  route({
+    method: 'GET',
+    url: '/adapters',
+    summary: 'The adapters, or those that have a capability',
+    query: z.object({ capability: z.string().optional() }),
+    handle: ({ query: { capability }, runtime }) =>
+      pools
+        .map((pool) => ({
+          name: pool.adapter.name,
+          framework: pool.adapter.framework,
+          available: pool.size > 0 && runtime.installations.isInstalled(pool.adapter.framework),
+          capabilities: capabilitiesOf(pool.adapter),
+          ...pool.view(),
+        }))
+        .filter(({ capabilities }) => capability === undefined || capabilities.includes(capability)),
+  }),
+  route({ method: 'GET', url: '/canaries', summary: 'What each canary found last', handle: canaryReports }),
   route({
     method: 'GET',
     url: '/usage',

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { costSnapshot, type Usage, usageWindows } from '../../../actors/completions/usage.js';
 import type { Degradation } from '../../../actors/health.js';
 import type { Runtime } from '../../../actors/runtime.js';
 import type { SessionView } from '../../../actors/session/session-list.js';
@@ -17,6 +18,7 @@ export interface Status {
   degraded: Degradation[];
   sessions: SessionView[];
   approvals: number;
+  usage: Omit<Usage, 'series'>;
 }
 
 declare module '../../../bus/index.js' {
@@ -49,6 +51,7 @@ export const systemRoutes = [
       degraded: runtime.health.degradations(),
       sessions: runtime.sessions.all(),
       approvals: runtime.store.approvals.open().length,
+      usage: { windows: usageWindows(runtime), credit: costSnapshot(runtime) },
     }),
   }),
   route({
