@@ -33,7 +33,8 @@ export function auditCredentials(
   const { title, loginCommand } = frameworks[framework];
   const apiKey = API_KEY_CHECKS[framework]?.(env) ?? false;
   const unapproved = Object.entries(env).find(
-    ([name, value]) => name.endsWith('_BASE_URL') && !(name in configured) && !approvedBaseUrls.includes(value),
+    ([name, value]) =>
+      name.endsWith('_BASE_URL') && !(name in configured) && !approvedBaseUrls.includes(value),
   );
   let refusal: string | undefined;
   if (unapproved) {

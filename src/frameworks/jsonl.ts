@@ -21,7 +21,10 @@ export async function* readRows<Row>(path: string, hint: RegExp, shape: z.ZodTyp
 }
 
 /** The whole lines from a byte offset on, a chunk at a time, each batch with the offset that follows it. */
-export async function* readLinesFrom(path: string, start: number): AsyncGenerator<{ lines: string[]; end: number }> {
+export async function* readLinesFrom(
+  path: string,
+  start: number,
+): AsyncGenerator<{ lines: string[]; end: number }> {
   let [partial, end] = [[] as Buffer[], start];
   for await (const chunk of createReadStream(path, { start }) as AsyncIterable<Buffer>) {
     const cut = chunk.lastIndexOf('\n') + 1;

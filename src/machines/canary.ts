@@ -16,7 +16,10 @@ export const canaryMachine = setup({
     proving: {
       invoke: {
         src: 'prove',
-        onDone: [{ guard: ({ event }) => event.output === 'gave-way', target: 'deferred' }, { target: 'resting' }],
+        onDone: [
+          { guard: ({ event }) => event.output === 'gave-way', target: 'deferred' },
+          { target: 'resting' },
+        ],
       },
     },
     deferred: { after: { retry: 'proving' } },

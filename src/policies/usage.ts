@@ -86,14 +86,17 @@ export function describeUsage(
   windows: (UsageWindow & { framework: string; readAt: number })[],
   credit: CostSnapshot,
 ): string {
-  const time = (at: number): string => new Date(at).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
+  const time = (at: number): string =>
+    new Date(at).toLocaleString([], { dateStyle: 'medium', timeStyle: 'short' });
   const strained = windows.filter(({ usedPercent }) => usedPercent >= NEARLY_SPENT_PERCENT);
   return [
     ...windows.map(
       ({ framework, name, usedPercent, resetsAt, readAt }) =>
         `${framework}, ${name}: ${usedPercent}% used, resets ${time(resetsAt)} (read ${time(readAt)})`,
     ),
-    ...(credit ? [`SDK credit: $${credit.remainingUsd.toFixed(2)} of $${credit.totalUsd.toFixed(2)} left this month`] : []),
+    ...(credit
+      ? [`SDK credit: $${credit.remainingUsd.toFixed(2)} of $${credit.totalUsd.toFixed(2)} left this month`]
+      : []),
     ...new Set(strained.map(({ framework }) => `${framework} is near its limit: keep it for what matters.`)),
   ].join('\n');
 }

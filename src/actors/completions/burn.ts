@@ -35,7 +35,8 @@ export function burnWatch(runtime: CompletionRuntime): { detector: WorkerSpec; a
       guards: {
         isThrottled: () => throttled,
         hasHalved: () =>
-          2 * ledger.tokensOf(key, since + 1, Date.now()) <= ledger.tokensOf(key, since - VERIFY_MS, since + 1),
+          2 * ledger.tokensOf(key, since + 1, Date.now()) <=
+          ledger.tokensOf(key, since - VERIFY_MS, since + 1),
       },
       actions: {
         report(_, stage) {

@@ -1,11 +1,11 @@
 /** A pane that belongs to no topic, such as a slot or a canary's probe: it is typed into, heard, and thrown away. */
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { fromPromise } from 'xstate';
-import type { WorkerSpec } from '../../supervisors/index.js';
 import { setTimeout as pause } from 'node:timers/promises';
+import { fromPromise } from 'xstate';
 import type { AgentEvent, Framework } from '../../frameworks/framework.js';
 import { ProviderError } from '../../frameworks/worker.js';
+import type { WorkerSpec } from '../../supervisors/index.js';
 import { SpoolReader } from '../../terminal/spool.js';
 import { AgentPane, newPaneId, panesFolder } from '../pane/agent-pane.js';
 import { typeText } from '../pane/keyboard.js';
@@ -51,7 +51,8 @@ export class HookedPane {
     drain();
     terminal.watchExit(
       { id, dir, pid },
-      ({ status, lastLines }) => end(`${framework.title} ended (${status ?? 'its pane is gone'}).\n${lastLines}`),
+      ({ status, lastLines }) =>
+        end(`${framework.title} ended (${status ?? 'its pane is gone'}).\n${lastLines}`),
       this.ended,
     );
   }
@@ -92,7 +93,10 @@ export class HookedPane {
   async close(): Promise<void> {
     const { pane } = this;
     this.end(new ProviderError('unavailable', 'The pane was closed.'));
-    await pane.terminal.close(pane.id).then(() => pane.removeFolder()).finally(this.#release);
+    await pane.terminal
+      .close(pane.id)
+      .then(() => pane.removeFolder())
+      .finally(this.#release);
   }
 }
 

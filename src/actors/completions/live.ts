@@ -27,7 +27,9 @@ const CHECKS: Record<string, (ask: Ask, secret: string) => Promise<string | fals
   },
   async 'long text'(ask) {
     const nonce = newNonce();
-    const { text } = await ask({ prompt: `/ignore\t!these @lines\n${'filler\n'.repeat(300)}${noncePrompt(nonce)}` });
+    const { text } = await ask({
+      prompt: `/ignore\t!these @lines\n${'filler\n'.repeat(300)}${noncePrompt(nonce)}`,
+    });
     return !text.includes(nonce) && 'the end of a long prompt did not arrive';
   },
   async schema(ask) {
@@ -46,7 +48,9 @@ export async function* liveChecks(ask: Ask, adapters: string[]): AsyncGenerator<
   for (const adapter of adapters) {
     const secret = newNonce();
     for (const [check, run] of Object.entries(CHECKS)) {
-      const fault = await run((body) => ask({ ...body, adapter }), secret).catch((error: Error) => error.message);
+      const fault = await run((body) => ask({ ...body, adapter }), secret).catch(
+        (error: Error) => error.message,
+      );
       yield fault === false ? { adapter, check, ok: true } : { adapter, check, ok: false, detail: fault };
       if (fault !== false && check === 'answer') break;
     }

@@ -31,7 +31,8 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
     const meter = meters[framework];
     const record = (row: UsageRow | undefined): void => {
       if (row?.windows) recordWindows(framework, row.windows, row.at);
-      if (row?.request) ledger.record({ ...row.request, at: row.at, key: `session::${topicId}`, source: framework });
+      if (row?.request)
+        ledger.record({ ...row.request, at: row.at, key: `session::${topicId}`, source: framework });
     };
     if (pane) record(await meter.readPane?.(join(panesFolder(home), pane)));
     if (!transcript || !existsSync(transcript)) return;

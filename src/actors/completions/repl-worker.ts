@@ -90,7 +90,10 @@ async function takeUsage(meter: Meter, transcript: string): Promise<Tokens | nul
   const lines = (await readFile(transcript, 'utf8').catch(() => '')).split('\n');
   await remove(transcript);
   const requests = lines.flatMap((line) => meter.readRow(line)?.request ?? []);
-  return [...new Map(requests.map(({ id, usage }) => [id, usage])).values()].reduce<Tokens | null>(sumTokens, null);
+  return [...new Map(requests.map(({ id, usage }) => [id, usage])).values()].reduce<Tokens | null>(
+    sumTokens,
+    null,
+  );
 }
 
 // One that cannot be removed is left to the CLI's own clean-up.

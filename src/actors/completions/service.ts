@@ -153,8 +153,7 @@ async function answer(
     };
     ledgerOf(runtime).record({ ...entry, usage, drawsCredit: adapter.draws === 'sdk-credit' });
     void exactUsage?.then((exact) => exact && ledgerOf(runtime).record({ ...entry, usage: exact }));
-    if (text.trim() === '')
-      throw new ProviderError('malformed-response', 'The model gave no answer.');
+    if (text.trim() === '') throw new ProviderError('malformed-response', 'The model gave no answer.');
     return { text, adapter: adapter.name, model: answered.model, usage };
   };
   if (!schema) return ask(request.prompt);

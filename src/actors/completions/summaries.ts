@@ -39,7 +39,11 @@ export function summariser(runtime: Runtime): WorkerSpec {
       }));
       const prompt = `${INSTRUCTION}\n${JSON.stringify({ summary, exchanges })}`;
       const framework = frameworkOf(runtime, name);
-      const { text } = await complete(runtime, { prompt, caller: 'summary', framework, model: 'fast' }, signal);
+      const { text } = await complete(
+        runtime,
+        { prompt, caller: 'summary', framework, model: 'fast' },
+        signal,
+      );
       // What was cleared meanwhile must not come back.
       if (store.topics.get(topicId).memoryAfter !== memoryAfter) return;
       store.topics.update(topicId, {

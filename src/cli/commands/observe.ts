@@ -32,7 +32,16 @@ export function observeCommands(program: Command): void {
     });
 }
 
-function describeStatus({ status, pid, workspace, terminal, degraded, sessions, approvals, usage }: Status): string {
+function describeStatus({
+  status,
+  pid,
+  workspace,
+  terminal,
+  degraded,
+  sessions,
+  approvals,
+  usage,
+}: Status): string {
   const rows = sessions.map(({ topic, state, framework, model, pid }) => [
     topic,
     state,

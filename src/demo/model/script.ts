@@ -54,7 +54,8 @@ export interface TokenUsage {
   output: number;
 }
 
-export type ModelAnswer = (Output | Failure) & {
+/** `disconnect` drops the connection with no answer. */
+export type ModelAnswer = (Output | Failure | { error: 'disconnect' }) & {
   /** Extra response headers, such as usage windows. They override the server's own. */
   headers?: Record<string, string>;
   usage?: Partial<TokenUsage>;

@@ -66,6 +66,7 @@ async function serve(
     sideAnswer ?? (await script({ ...question, body, headers, signal: hangUp.signal }));
 
   if ('error' in answer) {
+    if (answer.error === 'disconnect') return void response.destroy();
     const refusal = format.refuse(answer, `Scripted ${answer.error} error`);
     refuse(response, { ...refusal, headers: { ...refusal.headers, ...answer.headers } });
     return;

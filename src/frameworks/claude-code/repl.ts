@@ -26,7 +26,10 @@ async function prepare(
   };
   const file = join(dir, 'settings.json');
   await writeFile(file, JSON.stringify(settings), { mode: 0o600 });
-  return { args: [...BARE_ARGS, '--settings', file, ...(model ? [`--model=${model}`] : [])], env: bareEnv(cli) };
+  return {
+    args: [...BARE_ARGS, '--settings', file, ...(model ? [`--model=${model}`] : [])],
+    env: bareEnv(cli),
+  };
 }
 
 const escapeUnits = (text: string): string =>

@@ -19,5 +19,9 @@ export async function statusLineFor({ env }: Installation, workspace: string): P
   const texts = await Promise.all(byPrecedence.map((file) => readFile(file, 'utf8').catch(() => '')));
   const own = texts.map((text) => parseRow(text, settings)?.statusLine).find(Boolean);
   const file = `"\${${HOOK_VARIABLE}%/*}/${STATUS_FILE}"`;
-  return { ...own, type: 'command', command: own ? `cat >${file}; exec <${file}\n${own.command}` : `exec cat >${file}` };
+  return {
+    ...own,
+    type: 'command',
+    command: own ? `cat >${file}; exec <${file}\n${own.command}` : `exec cat >${file}`,
+  };
 }

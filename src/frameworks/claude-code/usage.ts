@@ -52,7 +52,8 @@ const statusLine = z.object({
   ]),
 });
 
-export const readStatusLine = (status: unknown): UsageWindow[] => statusLine.safeParse(status).data?.rate_limits ?? [];
+export const readStatusLine = (status: unknown): UsageWindow[] =>
+  statusLine.safeParse(status).data?.rate_limits ?? [];
 
 const assistantRow = z.object({
   timestamp: z.string(),
@@ -77,7 +78,10 @@ export const meter: Meter = {
   readPane(dir) {
     const file = join(dir, STATUS_FILE);
     return Promise.all([stat(file), readFile(file, 'utf8')]).then(
-      ([{ mtimeMs }, text]) => ({ at: Math.round(mtimeMs), windows: parseRow(text, statusLine)?.rate_limits }),
+      ([{ mtimeMs }, text]) => ({
+        at: Math.round(mtimeMs),
+        windows: parseRow(text, statusLine)?.rate_limits,
+      }),
       () => undefined,
     );
   },

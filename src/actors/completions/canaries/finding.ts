@@ -10,7 +10,9 @@ export interface Finding {
 
 /** A pass, unless something is missing. */
 export const lacking = (check: Finding['check'], missing: string[]): Finding =>
-  missing.length > 0 ? { check, outcome: 'fail', detail: `missing: ${missing.join(', ')}` } : { check, outcome: 'pass' };
+  missing.length > 0
+    ? { check, outcome: 'fail', detail: `missing: ${missing.join(', ')}` }
+    : { check, outcome: 'pass' };
 
 const OUTAGES = ['auth', 'quota', 'rate-limit', 'network', 'server', 'queue-full', 'throttled'];
 

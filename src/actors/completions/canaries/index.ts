@@ -24,7 +24,10 @@ declare module '../../../bus/index.js' {
   }
 }
 
-export function canaries(runtime: CompletionRuntime, pools: Pool[]): { specs: WorkerSpec[]; reports(): CanaryReport[] } {
+export function canaries(
+  runtime: CompletionRuntime,
+  pools: Pool[],
+): { specs: WorkerSpec[]; reports(): CanaryReport[] } {
   const { bus, log, config, installations } = runtime;
   const latest = new Map<string, CanaryReport>();
   let turn: Promise<unknown> = Promise.resolve();

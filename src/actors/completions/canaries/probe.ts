@@ -33,7 +33,11 @@ interface Drift {
   outcome: 'self-healed' | 'llm-confirmed';
 }
 
-export async function probeSession(runtime: Runtime, name: FrameworkName, stop: AbortSignal): Promise<Finding[]> {
+export async function probeSession(
+  runtime: Runtime,
+  name: FrameworkName,
+  stop: AbortSignal,
+): Promise<Finding[]> {
   const framework = frameworks[name];
   const hooked = new HookedPane(runtime, PROBE_PANE, framework);
   const signal = AbortSignal.any([stop, hooked.ended]);
@@ -46,14 +50,24 @@ export async function probeSession(runtime: Runtime, name: FrameworkName, stop: 
   try {
     const workspace = await emptyFolder(runtime);
     const model = await runtime.installations.resolveModel(name, 'fast');
-    const launch = { framework: name, workspace, permissions: 'read-only', model, resume: undefined } as const;
+    const launch = {
+      framework: name,
+      workspace,
+      permissions: 'read-only',
+      model,
+      resume: undefined,
+    } as const;
     hooked.watch(await openAgent(runtime, hooked.pane, launch, signal), (_, event) => {
       if (event) events.push(event);
       if (event?.type !== 'prompted') return;
       transcript = event.transcript;
       // Not every CLI fires a hook for a failed turn.
       const turn = { env: runtime.installations.environment(name), pid: 0, turn: event.turn, transcript };
-      framework.watchTurn(turn, (sign) => sign.type === 'failed' && hooked.end(ProviderError.of(sign.failure)), signal);
+      framework.watchTurn(
+        turn,
+        (sign) => sign.type === 'failed' && hooked.end(ProviderError.of(sign.failure)),
+        signal,
+      );
     });
 
     const stranger = await settle(hooked.pane, signal);
@@ -63,18 +77,26 @@ export async function probeSession(runtime: Runtime, name: FrameworkName, stop: 
       check = 'hook-contract';
     }
     const nonce = newNonce();
-    const pane = drift ? new AgentPane(runtime, hooked.pane.id, reading(framework, drift.signature)) : hooked.pane;
+    const pane = drift
+      ? new AgentPane(runtime, hooked.pane.id, reading(framework, drift.signature))
+      : hooked.pane;
     const isEnd = ({ type }: AgentEvent): boolean => type === 'replied' || type === 'failed';
     const end = await hooked.exchange(`${tagOf(nonce)} ${noncePrompt(nonce)}`, isEnd, pane);
     if (end.type === 'failed') throw ProviderError.of(end.failure);
     const heard = (type: string): boolean =>
       events.some((event) => event.type === type && (!('text' in event) || event.text.includes(nonce)));
     if (drift) {
-      if (!heard('prompted')) throw new Error('A new signature was tried, and the prompt did not arrive whole.');
+      if (!heard('prompted'))
+        throw new Error('A new signature was tried, and the prompt did not arrive whole.');
       saveSignature(runtime.home, framework.program, drift.signature);
       findings.push({ check, outcome: drift.outcome });
     }
-    findings.push(lacking('hook-contract', ['opened', 'prompted', 'replied'].filter((type) => !heard(type))));
+    findings.push(
+      lacking(
+        'hook-contract',
+        ['opened', 'prompted', 'replied'].filter((type) => !heard(type)),
+      ),
+    );
 
     check = 'transcript-layout';
     let missing = await missingFrom(name, transcript, nonce);
@@ -108,7 +130,12 @@ async function settle(pane: AgentPane, signal: AbortSignal): Promise<Screen | un
   }
 }
 
-async function rederive(runtime: Runtime, name: FrameworkName, screen: Screen, signal: AbortSignal): Promise<Drift> {
+async function rederive(
+  runtime: Runtime,
+  name: FrameworkName,
+  screen: Screen,
+  signal: AbortSignal,
+): Promise<Drift> {
   const derived = deriveSignature(screen);
   if (derived) return { signature: derived, outcome: 'self-healed' };
 
@@ -128,7 +155,8 @@ async function rederive(runtime: Runtime, name: FrameworkName, screen: Screen, s
       },
       signal,
     );
-    if ((json as { ready: boolean }).ready) return { signature: { marker: line, rule: null }, outcome: 'llm-confirmed' };
+    if ((json as { ready: boolean }).ready)
+      return { signature: { marker: line, rule: null }, outcome: 'llm-confirmed' };
   }
   throw new Error(`No input prompt was found.\n${shown}`);
 }
@@ -142,7 +170,11 @@ const reading = (framework: Framework, signature: Signature): Framework => ({
   },
 });
 
-async function missingFrom(name: FrameworkName, transcript: string | undefined, nonce: string): Promise<string[]> {
+async function missingFrom(
+  name: FrameworkName,
+  transcript: string | undefined,
+  nonce: string,
+): Promise<string[]> {
   const text = transcript && (await readFile(transcript, 'utf8').catch(() => ''));
   if (!text) return ['the transcript'];
   const missing = new Set(['prompt', 'reply', 'usage']);

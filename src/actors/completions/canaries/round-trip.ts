@@ -9,10 +9,15 @@ import { type Finding, findingOf, lacking } from './finding.js';
 const EXPECTED: ProviderEvent['type'][] = ['message-delta', 'turn-end'];
 
 /** Undefined if it gave way, as it does whenever it would keep a caller waiting. */
-export async function roundTrip(runtime: Runtime, pool: Pool, signal: AbortSignal): Promise<Finding[] | undefined> {
+export async function roundTrip(
+  runtime: Runtime,
+  pool: Pool,
+  signal: AbortSignal,
+): Promise<Finding[] | undefined> {
   const { name: adapter, standing } = pool.adapter;
   const { queued, slots } = pool.view();
-  if (queued > 0 || !slots.some(({ state }) => state === 'ready' || (state === 'cold' && !standing))) return undefined;
+  if (queued > 0 || !slots.some(({ state }) => state === 'ready' || (state === 'cold' && !standing)))
+    return undefined;
 
   const yielded = new AbortController();
   // Its own request may be the one that waits, for a worker to start.

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { capabilitiesOf } from '../../../actors/completions/adapters.js';
-import type { Pool } from '../../../actors/completions/pool.js';
 import { complete, completionInput } from '../../../actors/completions/complete.js';
+import type { Pool } from '../../../actors/completions/pool.js';
 import { readUsage } from '../../../actors/completions/usage.js';
 import { ProviderError } from '../../../frameworks/worker.js';
 import { type Route, route } from '../route.js';
