@@ -1,6 +1,6 @@
 /** Serves `completion.run`: picks an adapter, keeps the deadline, checks the answer, and records what it cost. */
 import { randomUUID } from 'node:crypto';
-import { FRAMEWORK_NAMES, frameworks } from '../../frameworks/index.js';
+import { FRAMEWORK_NAMES, type FrameworkName, frameworks } from '../../frameworks/index.js';
 import { tierOf } from '../../frameworks/installations.js';
 import { ProviderError } from '../../frameworks/worker.js';
 import { attributionKey } from '../../policies/burn.js';
@@ -8,6 +8,7 @@ import { Refusal } from '../../policies/refusal.js';
 import { rankAdapters, sumTokens } from '../../policies/usage.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
+import { ADAPTERS } from './adapters.js';
 import { type Completion, type CompletionRequest, DEFAULT_TIMEOUT_MS } from './complete.js';
 import type { Pool } from './pool.js';
 import { compileSchema } from './schema.js';
@@ -84,7 +85,12 @@ async function route(
   request: CompletionRequest,
   signal: AbortSignal,
 ): Promise<Completion> {
-  const [first, fallback] = choosePools(runtime, pools, request) as [Pool, Pool?];
+  const framework = frameworkFor(runtime, request);
+  // A canary is about this machine's CLI.
+  const remote =
+    request.caller !== 'canary' && (await runtime.workers.complete?.({ ...request, framework }, signal));
+  if (remote) return remote;
+  const [first, fallback] = choosePools(runtime, pools, framework, request.adapter) as [Pool, Pool?];
   try {
     return await answer(runtime, first, request, signal);
   } catch (error) {
@@ -93,28 +99,40 @@ async function route(
   }
 }
 
-/** A pin, else by cost, else whichever is there. */
-function choosePools(runtime: CompletionRuntime, pools: Pool[], request: CompletionRequest): Pool[] {
-  const { adapter, framework, model } = request;
+function frameworkFor(
+  { config }: CompletionRuntime,
+  { adapter, framework, model }: CompletionRequest,
+): FrameworkName {
   if (adapter === undefined) {
     const owner =
       model && !tierOf(model) && FRAMEWORK_NAMES.find((name) => frameworks[name].ownsModel(model));
-    const wanted = framework ?? (owner || runtime.config.framework);
-    const candidates = pools.filter((pool) => pool.adapter.framework === wanted && pool.size > 0);
-    return rankAdapters(candidates, () => costSnapshot(runtime));
+    return framework ?? (owner || config.framework);
   }
-  const pinned = pools.find((pool) => pool.adapter.name === adapter);
+  const pinned = ADAPTERS.find(({ name }) => name === adapter);
   if (!pinned) {
-    const names = pools.map((pool) => pool.adapter.name).join(', ');
+    const names = ADAPTERS.map(({ name }) => name).join(', ');
     throw new ProviderError('unsupported', `There is no adapter ${JSON.stringify(adapter)}. Use ${names}.`);
   }
-  if (framework && framework !== pinned.adapter.framework)
-    throw new ProviderError('unsupported', `${adapter} runs ${pinned.adapter.framework}, not ${framework}.`);
-  if (pinned.size === 0) {
-    const cause = `${adapter} is off. It needs ${frameworks[pinned.adapter.framework].title} and a pool.size above 0.`;
-    throw new ProviderError('unavailable', cause);
-  }
-  return [pinned];
+  if (framework && framework !== pinned.framework)
+    throw new ProviderError('unsupported', `${adapter} runs ${pinned.framework}, not ${framework}.`);
+  return pinned.framework;
+}
+
+/** A pin, else by cost, else whichever is there. */
+function choosePools(
+  runtime: CompletionRuntime,
+  pools: Pool[],
+  framework: FrameworkName,
+  pin?: string,
+): Pool[] {
+  const candidates = pools.filter(
+    ({ adapter, size }) => size > 0 && adapter.framework === framework && (!pin || adapter.name === pin),
+  );
+  if (candidates.length > 0) return rankAdapters(candidates, () => costSnapshot(runtime));
+  throw new ProviderError(
+    'unavailable',
+    `${pin} is off. It needs ${frameworks[framework].title} and a pool.size above 0.`,
+  );
 }
 
 async function answer(

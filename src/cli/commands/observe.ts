@@ -4,6 +4,7 @@ import type { Status } from '../../bridges/http/routes/system.js';
 import { describeUsage } from '../../policies/usage.js';
 import { call, followEvents } from '../client.js';
 import { JSON_FLAG, type JsonOption, show, table } from '../output.js';
+import { watchTree } from '../watch-tree.js';
 
 export function observeCommands(program: Command): void {
   program
@@ -15,10 +16,13 @@ export function observeCommands(program: Command): void {
   program
     .command('tree')
     .description('show the supervision tree')
+    .option('--watch', 'show it again whenever it changes')
     .option(...JSON_FLAG)
-    .action(async (options: JsonOption) =>
-      show(await call<TreeView>('/tree'), options, (root) => table(treeRows(root))),
-    );
+    .action(async (options: JsonOption & { watch?: boolean }) => {
+      const describe = (root: TreeView): string => table(treeRows(root));
+      if (options.watch) await watchTree(options, describe);
+      else show(await call<TreeView>('/tree'), options, describe);
+    });
 
   program
     .command('events')
@@ -42,18 +46,22 @@ function describeStatus({
   approvals,
   usage,
 }: Status): string {
-  const rows = sessions.map(({ topic, state, framework, model, pid }) => [
+  const rows = sessions.map(({ topic, state, framework, model, pid, node }) => [
     topic,
     state,
     framework,
     model ?? '',
     String(pid ?? ''),
+    node ?? '',
   ]);
   const until = (at?: number): string => (at ? ` (resets ${new Date(at).toLocaleString()})` : '');
   return [
     `coppice is ${status}: pid ${pid}, on ${terminal}, in ${workspace}`,
     rows.length > 0
-      ? table([['TOPIC', 'STATE', 'FRAMEWORK', 'MODEL', 'PID'], ...rows])
+      ? table([
+          ['TOPIC', 'STATE', 'FRAMEWORK', 'MODEL', 'PID', sessions.some(({ node }) => node) ? 'NODE' : ''],
+          ...rows,
+        ])
       : 'No session is awake.',
     describeUsage(usage.windows, usage.credit) || 'No usage has been reported yet.',
     ...degraded.map(

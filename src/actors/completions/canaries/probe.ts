@@ -54,6 +54,7 @@ export async function probeSession(
       framework: name,
       workspace,
       permissions: 'read-only',
+      askedModel: 'fast',
       model,
       resume: undefined,
     } as const;

@@ -64,7 +64,10 @@ export const systemRoutes = [
     method: 'GET',
     url: '/tree',
     summary: 'The supervision tree',
-    handle: ({ root }) => describeTree(root.tree()),
+    handle({ root, runtime }) {
+      const tree = describeTree(root.tree());
+      return { ...tree, children: [...tree.children, ...runtime.workers.trees()] };
+    },
   }),
   route({
     method: 'POST',
