@@ -11,6 +11,7 @@ import { startSupervisor } from '../supervisors/index.js';
 import { createTerminal } from '../terminal/index.js';
 import { type Config, loadConfig } from './config.js';
 import { addressFile, writeWhole } from './home.js';
+import { tellLifeline } from './lifeline/client.js';
 import { crashFile } from './lifeline/crash-log.js';
 import { STORE_SET_ASIDE } from './lifeline/protocol.js';
 import { lockHome } from './lock.js';
@@ -50,6 +51,7 @@ export async function startDaemon(home: string, env: NodeJS.ProcessEnv = process
   const root = await startSupervisor(tree, { onEvent: reportSupervision(runtime) }).catch((error: Error) => {
     throw refusalBehind(error) ?? error;
   });
+  void tellLifeline({ type: 'serving', settings: config.lifeline });
   writeWhole(addressFile(home), { url, token, pid: process.pid });
   log.info({ url, workspace: config.workspace }, 'coppice is ready');
 

@@ -17,7 +17,6 @@ try {
     workspace: config.workspace,
     title: frameworks[config.framework].title,
     otherFramework: FRAMEWORK_NAMES.find((name) => name !== config.framework),
-    settings: config.lifeline,
   });
   await stopped;
   process.exit(0);

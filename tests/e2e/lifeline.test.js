@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { readCrashes } from '../../dist/app/lifeline/crash-log.js';
 import { isRunning } from '../../dist/terminal/processes.js';
 import { worldForTest } from '../support/fixtures.js';
-import { until } from '../support/world.js';
+import { gate, until } from '../support/world.js';
 
 async function replaced(world, act) {
   const { pid } = world.address;
@@ -15,17 +15,40 @@ async function replaced(world, act) {
 }
 
 test('a killed or hung daemon is replaced, and its agent kept', async () => {
-  const world = await (await worldForTest({ lifeline: { checkSeconds: 0.4 } })).start();
+  const world = await (await worldForTest({ lifeline: { checkSeconds: 0.5 } })).start();
   await world.say('t', 'hello');
   const agent = (await world.session('t', 'idle')).pid;
   for (const signal of ['SIGKILL', 'SIGKILL', 'SIGSTOP'])
     await replaced(world, (pid) => process.kill(pid, signal));
 
-  expect((await world.say('t', 'again')).reply).toBe('echo: again');
+  // As a service manager restarts it, mid-turn.
+  const answer = gate();
+  world.when('slow', () => answer);
+  const id = await world.post('t', 'slow');
+  await world.asked('slow');
+  await world.stop();
+  await world.start();
+  answer.open({ text: 'still here' });
+  expect((await world.ended('t', id)).reply).toBe('still here');
   expect((await world.session('t', 'idle')).pid).toBe(agent);
+
   const crashes = readCrashes(world.home);
   expect(crashes.map(({ cause }) => /SIGKILL|hung/.exec(cause)[0])).toEqual(['SIGKILL', 'SIGKILL', 'hung']);
   expect(crashes[0].log).toContain('session.1.idle');
+});
+
+test('/lifeline reports, restarts the daemon once, and has its crashes explained', async () => {
+  const world = await (await worldForTest()).start();
+  await replaced(world, (pid) => process.kill(pid, 'SIGALRM'));
+  expect((await world.say('t', '/lifeline')).reply).toMatch(/up for.*closed\. Recent failures: 1.*SIGALRM/s);
+  world.when('SIGALRM', { text: 'A timer rang.' });
+  expect((await world.say('t', '/lifeline doctor')).reply).toBe('A timer rang.');
+  expect((await world.say('t', '/lifeline mend')).error.message).toContain('status, restart, reset, doctor');
+
+  await world.say('t', '/lifeline reset');
+  await replaced(world, () => world.say('t', '/lifeline restart'));
+  expect((await world.say('t', '/lifeline status')).reply).toContain('Recent failures: 0');
+  expect(readCrashes(world.home)).toHaveLength(1);
 });
 
 test('a daemon stops when its lifeline is killed, and the next start need not wait', async () => {

@@ -43,6 +43,7 @@ export class Lifeline {
   #readyAt: number | undefined;
   #nextTryAt: number | undefined;
   #hasServed = false;
+  #hasGreeted = false;
   #diagnosis: Promise<string> | undefined;
   readonly #stopping = new AbortController();
   /** Aborted to cut short the present daemon's life, or the present wait. */
@@ -88,12 +89,15 @@ export class Lifeline {
     const daemon = this.#start('../main.js', endsAgents ? ['--end-agents'] : [], (message) => {
       missed = 0;
       if (message.type === 'refused') refusal = message.message;
-      if (message.type !== 'ready') return;
+      if (message.type === 'ready' && !this.#hasGreeted) {
+        this.#hasGreeted = true;
+        onFirstReady(message);
+      }
+      if (message.type !== 'serving') return;
       this.#settings = message.settings;
       this.#readyAt = Date.now();
       clearTimeout(watch);
       watch = setInterval(check, message.settings.checkSeconds * 1000);
-      if (!this.#hasServed) onFirstReady(message);
       this.#hasServed = true;
     });
     this.#hurry = new AbortController();

@@ -11,10 +11,11 @@ export interface Ready {
   /** The default framework's title, and another's name. */
   title: string;
   otherFramework: string | undefined;
-  settings: LifelineSettings;
 }
 
 export type FromChild =
+  /** Sent before `daemon.json` is written, and `ready` after: a daemon that anyone can find has served. */
+  | { type: 'serving'; settings: LifelineSettings }
   | Ready
   | { type: 'refused'; message: string }
   | { type: 'pong' }
