@@ -30,7 +30,7 @@ async function stop(all: boolean): Promise<void> {
   let hasAnswered = false;
   try {
     home = findDaemon().home;
-    await Promise.race([call('/stop', { body: { all } }), noAnswer()]);
+    await promptly(call('/stop', { body: { all } }));
     hasAnswered = true;
   } catch (error) {
     if (!(error instanceof Refusal) || !(all || lifelinePid(home))) throw error;
@@ -47,7 +47,10 @@ async function stop(all: boolean): Promise<void> {
   );
 }
 
-async function noAnswer(): Promise<never> {
-  await pause(5000, undefined, { ref: false });
-  throw new Refusal('connection_lost', 'The daemon did not answer.');
+/** For a call that must not wait on a daemon that has hung. */
+export function promptly<Answer>(answer: Promise<Answer>): Promise<Answer> {
+  const timeUp = pause(5000, undefined, { ref: false }).then(() => {
+    throw new Refusal('connection_lost', 'The daemon did not answer. `coppice stop` ends it even so.');
+  });
+  return Promise.race([answer, timeUp]);
 }

@@ -1,0 +1,60 @@
+/** `coppice doctor`. It exits with 1 if any check fails. */
+import { liveChecks } from '../actors/completions/live.js';
+import { check, examine, type Finding, Warning } from '../app/doctor/checks.js';
+import { diagnose } from '../app/doctor/diagnose.js';
+import { findHome, readAddress } from '../app/home.js';
+import { readCrashes } from '../app/lifeline/crash-log.js';
+import { lifelinePid } from '../app/lock.js';
+import type { Status } from '../bridges/http/routes/system.js';
+import { call } from './client.js';
+import { promptly } from './commands/daemon.js';
+import { type JsonOption, show, table } from './output.js';
+
+export interface DoctorOptions extends JsonOption {
+  diagnose?: boolean;
+  framework?: string;
+  live?: boolean;
+}
+
+export async function doctor(options: DoctorOptions): Promise<void> {
+  const home = findHome();
+  const findings = [...(await examine(home)), await check('daemon', () => checkDaemon(home))];
+  if (options.diagnose) {
+    show({ diagnosis: await diagnose(home, findings, options.framework) }, options, (it) => it.diagnosis);
+    return;
+  }
+  if (options.live) findings.push(...(await examineLive()));
+  const ok = findings.every(({ status }) => status !== 'fail');
+  show({ ok, findings }, options, () =>
+    table(findings.map(({ status, check, detail }) => [status, check, detail])),
+  );
+  process.exitCode = ok ? 0 : 1;
+}
+
+async function checkDaemon(home: string): Promise<string> {
+  if (!readAddress(home)) {
+    if (!lifelinePid(home)) return 'Not running; `coppice start` starts it';
+    const cause = readCrashes(home).at(-1)?.cause ?? '';
+    throw new Error(
+      `Down, and its lifeline will start it again. ${cause} Try \`coppice doctor --diagnose\`.`,
+    );
+  }
+  const { pid, degraded } = await promptly(call<Status>('/status'));
+  if (degraded.length > 0)
+    throw new Warning(degraded.map(({ part, cause }) => `${part}: ${cause}`).join(' '));
+  return `Running, as pid ${pid}`;
+}
+
+async function examineLive(): Promise<Finding[]> {
+  const adapters = await call<{ name: string; available: boolean }[]>('/adapters');
+  const names = adapters.filter(({ available }) => available).map(({ name }) => name);
+  if (names.length === 0)
+    return [{ check: 'live', status: 'fail', detail: 'No adapter is available. Install a CLI.' }];
+  const findings: Finding[] = [];
+  for await (const { adapter, check, ok, detail } of liveChecks(
+    (body) => call('/completions', { body }),
+    names,
+  ))
+    findings.push({ check: `${adapter} ${check}`, status: ok ? 'ok' : 'fail', detail: detail ?? '' });
+  return findings;
+}
