@@ -7,6 +7,7 @@ import { Lifeline } from '../app/lifeline/index.js';
 import type { Ready } from '../app/lifeline/protocol.js';
 import { demoLink } from './client.js';
 import { print } from './output.js';
+import { playScene } from './scene.js';
 
 export interface StartOptions {
   demo?: boolean;
@@ -31,14 +32,20 @@ export async function start({ demo, orDemo }: StartOptions): Promise<void> {
 }
 
 async function runDemo(): Promise<void> {
-  const { home, env, remove } = await (await import('../demo/index.js')).prepareDemo();
-  const onFirstReady = (ready: Ready): void => {
+  const { home, env, prompts, remove } = await (await import('../demo/index.js')).prepareDemo();
+  // The scene's calls must reach this daemon, even if a real one is running.
+  process.env.COPPICE_HOME = home;
+  const onFirstReady = async (ready: Ready): Promise<void> => {
     rmSync(demoLink(), { force: true });
     symlinkSync(home, demoLink());
     print(
       'coppice is in demo mode: the real CLIs, a scripted model and no account. It is all removed when you stop it.',
     );
-    print(`Its home is COPPICE_HOME=${home}\n${whatNext(ready)}`);
+    print(`Its home is COPPICE_HOME=${home}\n`);
+    await playScene(prompts).catch((error: Error) =>
+      print(`The opening scene was cut short: ${error.message}`),
+    );
+    print(`\n${whatNext(ready)}`);
   };
   try {
     await new Lifeline({ home, env, endsAgents: true, onFirstReady }).run();

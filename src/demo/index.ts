@@ -1,4 +1,5 @@
 /** A throw-away world for the demo: its own home, workspace and CLI settings, and a scripted model on loopback. */
+import { EventEmitter } from 'node:events';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +11,8 @@ export interface Demo {
   home: string;
   /** All that the daemon needs to inherit. It leads to no real account. */
   env: NodeJS.ProcessEnv;
+  /** Emits `request` with each prompt that reaches the model. */
+  prompts: EventEmitter;
   remove(): Promise<void>;
 }
 
@@ -21,12 +24,23 @@ export async function prepareDemo(): Promise<Demo> {
     string,
   ];
   for (const folder of [home, workspace, user]) await mkdir(folder);
-  const model = await startModel(demoScript);
+  const prompts = new EventEmitter();
+  const model = await startModel((request) => {
+    prompts.emit('request', request.prompt);
+    return demoScript(request);
+  });
   const config = { ...(await prepareSandbox(user, model.url)), workspace, http: { port: 0 } };
   await writeFile(join(home, 'config.json'), JSON.stringify(config, null, 2));
   return {
     home,
-    env: { HOME: user, PATH: process.env.PATH, LANG: process.env.LANG, COPPICE_HOME: home },
+    env: {
+      HOME: user,
+      PATH: process.env.PATH,
+      LANG: process.env.LANG,
+      COPPICE_HOME: home,
+      COPPICE_LOG_LEVEL: process.env.COPPICE_LOG_LEVEL || 'warn',
+    },
+    prompts,
     async remove() {
       await model.close();
       await rm(root, { recursive: true, force: true, maxRetries: 3 });

@@ -8,7 +8,10 @@ export async function demoScript(request: ModelRequest): Promise<ModelAnswer> {
   if (compaction) return { text: 'A demo conversation.' };
   if (toolResults.length > 0) return { text: `The tool said:\n${toolResults.at(-1)}` };
 
+  const cli = api === 'messages' ? 'Claude Code' : 'Codex';
   const said = messageIn(prompt);
+  if (prompt.includes(' cut off ('))
+    return { text: `Scripted reply through ${cli}: I was told that I was cut off, so I carried on.` };
   if (said.startsWith('run ')) return { shell: said.slice('run '.length), escalate: true };
   const seconds = Number(/^think (\d{1,3})\b/.exec(said)?.[1] ?? 0);
   await pause(seconds * 1000, undefined, { signal });
@@ -17,6 +20,6 @@ export async function demoScript(request: ModelRequest): Promise<ModelAnswer> {
   const opening = /^User: (.*)/m.exec(first)?.[1] ?? messageIn(first);
   const recollection = opening === said ? '' : ` This conversation began with "${opening}".`;
   return {
-    text: `Scripted reply through ${api === 'messages' ? 'Claude Code' : 'Codex'}: you said "${said}".${recollection}`,
+    text: `Scripted reply through ${cli}: you said "${said}".${recollection}`,
   };
 }

@@ -33,8 +33,9 @@ test('with no login, starting falls back to a demo that the printed commands wor
   const world = await worldForTest({ frameworkEnv: {} });
   world.env = { ...world.env, COPPICE_HOME: undefined, TMPDIR: world.root };
   const demo = follow(world, 'start', '--or-demo');
-  await until(() => demo.output.includes('coppice send notes'));
+  await until(() => demo.output.includes('coppice send notes'), 50_000);
   expect(demo.output).toContain('No agent CLI is logged in');
+  expect(demo.output).toMatch(/SIGKILL.*exited.*starting.*busy.*idle.*told that I was cut off/s);
 
   expect((await world.cli('send', 'notes', 'Hello')).stdout).toContain(
     'through Claude Code: you said "Hello"',
