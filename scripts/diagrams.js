@@ -9,28 +9,38 @@ const output = process.argv.slice(2).find((word) => word !== '--check') ?? 'spec
 const idOf = (id) => `_${id.replace(/\W/g, '_')}`;
 const quoted = (text) => text.replace(/["<>]/g, (sign) => `#${sign.charCodeAt(0)};`);
 
-function inside({ id, initial, children }) {
-  const start = initial ? [`${idOf(id)}__start((" ")) --> ${idOf(`${id}.${initial}`)}`] : [];
-  return [...children.flatMap(stateLines), ...start];
+// Mermaid cannot draw an arrow from a box to what is inside it, so such an arrow starts at a node of its own.
+const leadsInward = ({ from, to }) => to.startsWith(`${from}.`);
+
+function inside({ id, initial, children }, edges) {
+  return [
+    ...children.flatMap((child) => stateLines(child, edges)),
+    ...(initial ? [`${idOf(id)}__start((" ")) --> ${idOf(`${id}.${initial}`)}`] : []),
+    ...(edges.some((edge) => edge.from === id && leadsInward(edge))
+      ? [`${idOf(id)}__any{{"any state"}}`]
+      : []),
+  ];
 }
 
-function stateLines(state) {
+function stateLines(state, edges) {
   const { id, key, type, children } = state;
   const label = `"${quoted(key)}${type === 'parallel' ? ', in parallel' : ''}"`;
   if (children.length === 0) return idOf(id) + (type === 'final' ? `(((${label})))` : `(${label})`);
-  return [`subgraph ${idOf(id)} [${label}]`, ...inside(state).map((line) => `  ${line}`), 'end'];
+  return [`subgraph ${idOf(id)} [${label}]`, ...inside(state, edges).map((line) => `  ${line}`), 'end'];
 }
 
-function edgeLine({ from, to, triggers }) {
-  const names = triggers.map(({ event, guard }) => quoted(`${event}${guard ? ` [${guard}]` : ''}`.trim()));
+function edgeLine(edge) {
+  const names = edge.triggers.map(({ event, guard }) =>
+    quoted(`${event}${guard ? ` [${guard}]` : ''}`.trim()),
+  );
   const label = [...new Set(names)].filter(Boolean).join('<br>');
-  return `${idOf(from)} -->${label && `|"${label}"|`} ${idOf(to)}`;
+  return `${idOf(edge.from)}${leadsInward(edge) ? '__any' : ''} -->${label && `|"${label}"|`} ${idOf(edge.to)}`;
 }
 
 // Mermaid's state diagrams cannot join states in different compound states, so these are flowcharts.
 function section(file, machine) {
   const { root, edges } = chartOf(machine);
-  const lines = [stateLines(root), edges.map(edgeLine)].flat(2).map((line) => `  ${line}\n`);
+  const lines = [...inside(root, edges), ...edges.map(edgeLine)].map((line) => `  ${line}\n`);
   const source = `src/machines/${file}`;
   return `## ${machine.id}\n\n[${source}](../${source})\n\n\`\`\`mermaid\nflowchart TD\n${lines.join('')}\`\`\`\n`;
 }

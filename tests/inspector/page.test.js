@@ -1,5 +1,6 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { createMachine } from 'xstate';
+import { nodesOf } from '../../dist/actors/supervision.js';
 import { launchBrowser, newLink, openPage } from '../support/browser.js';
 import { gate, World } from '../support/world.js';
 
@@ -13,6 +14,8 @@ let link;
 beforeAll(async () => {
   world = await World.start(({ sandbox }) => ({
     frameworkBinaryPaths: { ...sandbox.frameworkBinaryPaths, 'codex-cli': '/nonexistent/codex' },
+    pool: { size: 1 },
+    jobs: { tidy: { schedule: '0 0 1 1 *', script: 'true' } },
   }));
   world.configure({ ...world.config, http: { port: Number(new URL(world.address.url).port) } });
   [browser] = await Promise.all([launchBrowser(), world.say('notes', 'hello')]);
@@ -55,6 +58,19 @@ test("the statechart lights the session's state as a turn goes by", async () => 
   await click('button', 'Events');
   await textOf('.arrow text').toContain('agent.quiet');
   expect(page.requested.join()).not.toMatch(/xterm|stately/);
+});
+
+test('every kind of machine in the tree is drawn, with its state lit', async () => {
+  const machines = nodesOf(await world.get('/tree')).filter(
+    ({ state }) => !/^(running|stopped)$/.test(state),
+  );
+  const kinds = new Map(machines.map(({ id, path }) => [id.replace(/\d+/, ''), path]));
+  expect(kinds.size).toBeGreaterThan(3);
+  for (const path of [...kinds.values(), SESSION]) {
+    await go(`tree=${path}`);
+    await textOf('.detail header').toContain(`${path} ·`);
+    await page.locator(LIT).first().waitFor();
+  }
 });
 
 test('a child that is killed or restarted comes back, and the tree says why it went', async () => {
@@ -128,6 +144,25 @@ test('the terminal is read-only until it is taken over, and then the session wai
   await click('link', 'Conversation');
   expect((await world.ended('notes', id)).reply).toBe('echo: held back');
   await expect.poll(() => world.tmux('list-clients')).toBe('');
+});
+
+test('the pool, usage and jobs are live, and a job is run from the page', async () => {
+  await click('link', 'Pool & usage');
+  await textOf('[aria-label=Pool] td').toMatch(/^1\nready\n\d+$/);
+  const answer = gate();
+  world.when('a completion', () => answer);
+  const completed = world.http('/completions', {
+    prompt: 'a completion',
+    adapter: 'anthropic-interactive-pool',
+  });
+  await textOf('[aria-label=Pool] td').toContain('busy');
+  answer.open({ text: 'done' });
+  await completed;
+  await textOf('.cards strong').toMatch(/^[\d.]+ m?s\n[\d.]+ m?s\n[1-9]/);
+
+  await click('button', 'Run now');
+  await expect.poll(async () => (await world.get('/jobs'))[0].last?.outcome).toBeTruthy();
+  await textOf('[aria-label=Jobs] td').toContain((await world.get('/jobs'))[0].last.outcome);
 });
 
 test('a topic is routed from the page, and a degraded session stands out', async () => {
