@@ -40,6 +40,12 @@ export function describeTree({ lastExit, children, ...node }: TreeNode): TreeVie
   return { ...node, lastExit: lastExit && describeExit(lastExit), children: children.map(describeTree) };
 }
 
+/** This machine's tree, with those of the other machines under its root. */
+export function wholeTree({ workers }: Runtime, root: Supervisor): TreeView {
+  const tree = describeTree(root.tree());
+  return { ...tree, children: [...tree.children, ...workers.trees()] };
+}
+
 /** A node and all below it, parents first. */
 export function nodesOf<Node extends { children: Node[] }>(node: Node): Node[] {
   return [node, ...node.children.flatMap(nodesOf)];

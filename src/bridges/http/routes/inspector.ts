@@ -8,7 +8,7 @@ import type { Recorder } from '../../../actors/inspector/recorder.js';
 import { createRedactor } from '../../../actors/inspector/redaction.js';
 import { Terminals } from '../../../actors/inspector/terminals.js';
 import type { Runtime } from '../../../actors/runtime.js';
-import { describeTree, prepareRestart } from '../../../actors/supervision.js';
+import { describeTree, prepareRestart, wholeTree } from '../../../actors/supervision.js';
 import { Refusal } from '../../../policies/refusal.js';
 import { Activity } from '../../../store/activity.js';
 import { Secrets } from '../../../store/secrets.js';
@@ -48,7 +48,7 @@ export function inspectorRoutes(runtime: Runtime, recorder: Recorder): Route[] {
       ...STREAM,
       url: '/inspector/system',
       summary: 'Follow the tree, what is degraded, sessions, approvals and the bus, redacted',
-      handle: (exchange) => feeds.system(() => describeTree(exchange.root.tree()), admit(exchange)),
+      handle: (exchange) => feeds.system(() => wholeTree(runtime, exchange.root), admit(exchange)),
     }),
     route({
       ...STREAM,
