@@ -68,10 +68,12 @@ export type AgentEvent =
   | { type: 'tool_ended'; id: string }
   | ToolEvent;
 
-export type ToolAnswer =
+/** `context` is added to what the model reads next. Only a `tool` event's answer carries it. */
+export type ToolAnswer = { context?: string } & (
   | { decision: 'allow'; answers?: string[] }
   | { decision: 'defer' }
-  | { decision: 'ask' | 'deny'; reason: string };
+  | { decision: 'ask' | 'deny'; reason: string }
+);
 
 /** What a CLI shows of a turn where no hook says it. `quiet`: it has stopped; `asking`: it shows a dialog. */
 export type TurnSign = { type: 'quiet' | 'active' | 'asking' } | { type: 'failed'; failure: ApiFailure };

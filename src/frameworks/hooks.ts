@@ -1,6 +1,8 @@
 /** The hook contract that the CLIs share: the same event names, fields and answers. */
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import type { ToolCall } from '../policies/permissions.js';
+import { absolutePath, expandHome } from '../terminal/paths.js';
 import { hookCommand } from '../terminal/spool.js';
 import type { AgentEvent, ToolAnswer, ToolEvent } from './framework.js';
 
@@ -41,6 +43,16 @@ export const hookPayload = z.object({
 });
 export type HookPayload = z.infer<typeof hookPayload>;
 
+export const pathsOf = (cwd: string, named: string[]): Pick<ToolCall, 'paths' | 'writtenPaths'> => ({
+  // A CLI may drop `link/..` before it opens a file, where the system would go through the link.
+  paths: [
+    ...new Set(
+      named.flatMap((path) => [path, resolve(cwd, expandHome(path))]).map((path) => absolutePath(cwd, path)),
+    ),
+  ],
+  writtenPaths: named.map((path) => resolve(cwd, expandHome(path))),
+});
+
 export function decodeSharedHook(
   hook: HookPayload,
   describe: (hook: HookPayload) => ToolCall,
@@ -51,7 +63,7 @@ export function decodeSharedHook(
     return {
       type,
       id: hook.tool_use_id,
-      call: describe(hook),
+      call: { ...describe(hook), cwd: hook.cwd || undefined },
       input: hook.tool_input,
       bySubagent: hook.agent_id !== '',
     };
@@ -81,14 +93,16 @@ export function decodeSharedHook(
 
 /** `extra` goes with consent to a `permission` event. */
 export function encodeSharedAnswer(event: ToolEvent, answer: ToolAnswer, extra?: object): unknown {
-  if (answer.decision === 'defer') return undefined;
+  const context = event.type === 'tool' ? answer.context : undefined;
+  if (answer.decision === 'defer' && !context) return undefined;
   const reason = 'reason' in answer ? answer.reason : undefined;
   if (event.type === 'tool') {
     return {
       hookSpecificOutput: {
         hookEventName: 'PreToolUse',
-        permissionDecision: answer.decision,
+        permissionDecision: answer.decision === 'defer' ? undefined : answer.decision,
         permissionDecisionReason: reason,
+        additionalContext: context,
       },
     };
   }

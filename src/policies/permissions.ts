@@ -1,4 +1,4 @@
-/** Decides what happens to a tool call, the same way for every framework. Paths here are absolute and real. */
+/** Decides what happens to a tool call, the same way for every framework. Paths here are absolute. */
 import { isAbsolute, relative, sep } from 'node:path';
 
 export const PERMISSION_MODES = ['ask', 'read-only', 'autonomous'] as const;
@@ -16,8 +16,12 @@ export interface ToolCall {
   kind: 'read' | 'edit' | 'shell' | 'web' | 'mcp' | 'question' | 'plan' | 'internal' | 'other';
   /** What a person needs to see to judge it: the whole command, diff, plan or question. */
   summary: string;
+  /** Where its paths really lead. Only these can earn consent. */
   paths: string[];
+  /** The same paths with no link followed. A link's own name may be the one that matters. */
+  writtenPaths?: string[];
   command?: string;
+  cwd?: string;
   /** The CLI confines it to what the permission mode allows. */
   sandboxed?: boolean;
   questions?: Question[];
@@ -37,7 +41,7 @@ export interface Grounds {
   files: string;
 }
 
-const RUNS_CODE_LATER = ['.claude', '.codex', '.mcp.json', '.git'];
+const RUNS_CODE_LATER = ['.claude', '.claude.json', '.codex', '.mcp.json', '.git'];
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -51,15 +55,15 @@ export function judgeCall(call: ToolCall, { mode, workspace, home, files }: Grou
   const allWithin = (folder: string): boolean =>
     call.paths.length > 0 && call.paths.every((path) => isInside(folder, path));
 
-  if (call.paths.some((path) => isInside(home, path))) {
+  const named = [...call.paths, ...(call.writtenPaths ?? [])];
+  if (named.some((path) => isInside(home, path))) {
     return { decision: 'deny', reason: "coppice's home is closed to agents." };
   }
   if (call.kind === 'read' && allWithin(files)) return { decision: 'allow' };
   if (call.kind === 'question' || call.kind === 'plan' || call.kind === 'internal')
     return { decision: 'defer' };
   if (mode === 'read-only' && call.kind !== 'read' && !call.sandboxed) return READ_ONLY;
-  if (call.command?.includes(home)) return { decision: 'ask', reason: "It names coppice's home." };
-  if (call.kind === 'edit' && call.paths.some((path) => runsCodeLater(workspace, path))) {
+  if (call.kind === 'edit' && named.some((path) => runsCodeLater(workspace, path))) {
     return { decision: 'ask', reason: 'It edits a file that can run code later.' };
   }
   if (mode === 'autonomous' || (call.kind === 'edit' && allWithin(workspace))) return { decision: 'allow' };
@@ -80,8 +84,8 @@ export function judgeRequest(call: ToolCall, grounds: Grounds): Verdict {
   return { decision: 'ask', reason: 'The agent needs permission.', routine: true };
 }
 
-function runsCodeLater(workspace: string, path: string): boolean {
-  // Case is folded because some file systems fold it.
-  const parts = relative(workspace, path).toLowerCase().split(sep);
+export function runsCodeLater(workspace: string, path: string): boolean {
+  // The workspace may itself lie in such a folder. Case is folded because some file systems fold it.
+  const parts = (isInside(workspace, path) ? relative(workspace, path) : path).toLowerCase().split(sep);
   return parts.some((part) => RUNS_CODE_LATER.includes(part));
 }

@@ -132,6 +132,36 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
           expect((await world.say('t', 'tabbed\ttext')).reply).toContain('tabbed\ttext');
         });
       });
+
+    test('"allow for this session" covers that command, in that conversation, across a restart', async () => {
+      const call = { shell: 'echo x >> count', escalate: true };
+      const isAsked = async (other, answers) => {
+        const turn = await attempt(other);
+        await answers(await world.approval('t'));
+        await world.ended('t', turn);
+      };
+      const denies = (approval) => answer(approval, { decision: 'deny' });
+      await isAsked(call, ({ id }) => world.cli('allow', id, '--session'));
+      await world.kill();
+      await world.start();
+      await world.ended('t', await attempt(call));
+
+      await isAsked(touch('other'), denies);
+      await isAsked({ shell: 'false && git reset --hard' }, async (approval) => {
+        expect((await answer(approval, { decision: 'allow', scope: 'session' })).status).toBe(400);
+        await denies(approval);
+      });
+      await world.say('t', '/clear');
+      await isAsked(call, denies);
+      expect(readFileSync(join(world.workspace, 'count'), 'utf8')).toBe('x\nx\n');
+    });
+
+    test("an adviser's words reach the model where the CLI has the last word", async () => {
+      const turn = await attempt({ shell: 'false && npm install no-such-one', escalate: true });
+      await answer(await world.approval('t'), { decision: 'allow' });
+      await world.ended('t', turn);
+      expect(world.requests.at(-1).body).toContain('lockfile here names no-such-one');
+    });
   });
 
   test('a request that nobody answers is denied when it expires', async () => {

@@ -5,63 +5,64 @@
 import { createHash } from 'node:crypto';
 import type { ToolAnswer, ToolEvent } from '../../frameworks/framework.js';
 import { frameworks } from '../../frameworks/index.js';
-import { type Grounds, judgeCall, judgeRequest, type ToolCall } from '../../policies/permissions.js';
+import type { ToolCall } from '../../policies/permissions.js';
 import type { Approval } from '../../store/approvals.js';
 import type { Session } from '../../store/sessions.js';
 import type { HookCall } from '../../terminal/spool.js';
 import { closeApproval, openApproval } from '../approvals.js';
+import { ToolGuards } from '../guards/tool-guards.js';
 import type { Runtime } from '../runtime.js';
-import { filesOf } from './placement.js';
 
 const digest = (text: string): string => createHash('sha256').update(text).digest('hex');
 
 export class ToolGate {
-  readonly #held = new Map<string, { call: HookCall; event: ToolEvent }>();
+  readonly #held = new Map<string, { call: HookCall; event: ToolEvent; context?: string }>();
+  readonly #guards: ToolGuards;
 
   constructor(
     private readonly runtime: Runtime,
     private readonly session: Session,
-  ) {}
+  ) {
+    this.#guards = new ToolGuards(runtime, session);
+  }
 
   /** Returns whether the call now waits for a person. */
   take(call: HookCall, event: ToolEvent): boolean {
-    const { topicId, workspace, permissions, framework } = this.session;
-    const grounds: Grounds = {
-      mode: permissions,
-      workspace,
-      home: this.runtime.home,
-      files: filesOf(this.runtime, topicId),
-    };
-    const verdict = (event.type === 'tool' ? judgeCall : judgeRequest)(event.call, grounds);
+    const { topicId, framework } = this.session;
+    const { approvals } = this.runtime.store;
+    const id = digest(call.id).slice(0, 12);
+    if (approvals.get(id)) {
+      this.#held.set(id, { call, event });
+      return true;
+    }
+    const verdict = this.#guards.judge(event);
     if (verdict.decision !== 'ask' || (event.type === 'tool' && frameworks[framework].relaysAsk)) {
       this.#answer(call, event, verdict);
       return false;
     }
-    const { approvals } = this.runtime.store;
-    const id = digest(call.id).slice(0, 12);
-    if (!approvals.get(id)) {
-      const likeness = verdict.routine ? this.#likenessOf(event.call) : null;
-      if (likeness && approvals.isAllowedForSession(likeness)) {
-        this.#answer(call, event, { decision: 'allow' });
-        return false;
-      }
-      openApproval(this.runtime, { id, topicId, reason: verdict.reason, call: event.call, likeness });
+    const likeness = verdict.routine ? this.#likenessOf(event.call) : null;
+    if (likeness && approvals.isAllowedForSession(likeness)) {
+      this.#answer(call, event, { decision: 'allow' });
+      return false;
     }
-    this.#held.set(id, { call, event });
+    this.#held.set(id, { call, event, context: verdict.context });
+    openApproval(this.runtime, { id, topicId, reason: verdict.reason, call: event.call, likeness });
     return true;
   }
 
   /** Passes on the answers that have come, and withdraws each request whose caller no longer waits. */
   review(): void {
     const { store } = this.runtime;
-    for (const { id } of store.approvals.open(this.session.topicId)) {
+    for (const { id, call } of store.approvals.open(this.session.topicId)) {
+      // A dialog on the screen has no hook call: the prompt gate withdraws it.
+      if (call.tool === 'dialog') continue;
       if (!this.#held.get(id)?.call.isAwaited()) closeApproval(this.runtime, id, 'withdrawn');
     }
-    for (const [id, { call, event }] of this.#held) {
+    for (const [id, { call, event, context }] of this.#held) {
       const approval = store.approvals.get(id) as Approval;
       if (approval.status === 'open') continue;
       this.#held.delete(id);
-      this.#answer(call, event, answerOf(approval, event));
+      this.#answer(call, event, { ...answerOf(approval, event), context });
     }
   }
 

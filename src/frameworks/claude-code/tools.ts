@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { z } from 'zod';
 import type { ToolCall } from '../../policies/permissions.js';
 import { absolutePath } from '../../terminal/paths.js';
-import type { HookPayload } from '../hooks.js';
+import { type HookPayload, pathsOf } from '../hooks.js';
 
 const KINDS: [RegExp, ToolCall['kind']][] = [
   [/^(Read|Glob|Grep|LSP)$/, 'read'],
@@ -21,6 +21,7 @@ const optionalText = z.string().optional().catch(undefined);
 const toolInput = z.object({
   command: optionalText,
   file_path: optionalText,
+  filePath: optionalText,
   notebook_path: optionalText,
   path: optionalText,
   content: optionalText,
@@ -35,16 +36,22 @@ const toolInput = z.object({
 export function describeCall({ tool_name: tool, tool_input, cwd, transcript_path }: HookPayload): ToolCall {
   const kind = KINDS.find(([pattern]) => pattern.test(tool))?.[1] ?? 'other';
   const input = toolInput.parse(tool_input);
-  const named = input.file_path ?? input.notebook_path ?? input.path;
+  const named = input.file_path ?? input.notebook_path ?? input.filePath ?? input.path;
+  // A search with no path starts where the agent is.
+  const files = named ? [named] : kind === 'read' ? ['.'] : [];
   const call = {
     tool,
     kind,
-    paths: named ? [absolutePath(cwd, named)] : [],
+    ...pathsOf(cwd, files),
     summary: JSON.stringify(tool_input),
   };
 
-  if (kind === 'edit' && isOwnNote(call.paths[0], transcript_path)) return { ...call, kind: 'internal' };
-  if (kind === 'shell' && input.command) return { ...call, command: input.command, summary: input.command };
+  if (kind === 'edit' && named && call.paths.every((path) => isOwnNote(path, transcript_path)))
+    return { ...call, kind: 'internal' };
+  if (kind === 'shell' && input.command) {
+    // Guards cannot read PowerShell, and they ask about a shell call that has no `command`.
+    return { ...call, command: tool === 'PowerShell' ? undefined : input.command, summary: input.command };
+  }
   if (kind === 'plan' && input.plan) return { ...call, summary: input.plan };
   if (kind === 'question') {
     const questions = input.questions.map(({ question, options }) => ({
@@ -65,7 +72,7 @@ export function describeCall({ tool_name: tool, tool_input, cwd, transcript_path
 }
 
 /** Plans and memory are the CLI's own notes, which it keeps in its config folder and guards itself. */
-function isOwnNote(path: string | undefined, transcript: string): boolean {
+function isOwnNote(path: string, transcript: string): boolean {
   const folders = ['../../plans', 'memory'].map((folder) => absolutePath(dirname(transcript), folder));
-  return path?.endsWith('.md') === true && folders.includes(dirname(path));
+  return path.endsWith('.md') && folders.includes(dirname(path));
 }
