@@ -60,13 +60,13 @@ export function decodeSharedHook(
   const name = hook.hook_event_name;
   if (name === 'PreToolUse' || name === 'PermissionRequest') {
     const type = name === 'PreToolUse' ? 'tool' : 'permission';
-    return {
-      type,
-      id: hook.tool_use_id,
-      call: { ...describe(hook), cwd: hook.cwd || undefined },
-      input: hook.tool_input,
-      bySubagent: hook.agent_id !== '',
-    };
+    try {
+      const call = { ...describe(hook), cwd: hook.cwd || undefined };
+      return { type, id: hook.tool_use_id, call, input: hook.tool_input, bySubagent: hook.agent_id !== '' };
+    } catch {
+      // Input can be nested deeply enough to exhaust the stack. A call that cannot be read is blocked.
+      return undefined;
+    }
   }
   if (name.startsWith('PostToolUse')) return { type: 'tool_ended', id: hook.tool_use_id };
   if (hook.agent_id) return undefined;

@@ -5,11 +5,17 @@ import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { FRAMEWORKS, World } from '../support/world.js';
 
-const SERVER = { command: process.execPath, args: [fileURLToPath(new URL('../support/mcp-notes.js', import.meta.url))] };
+const SERVER = {
+  command: process.execPath,
+  args: [fileURLToPath(new URL('../support/mcp-notes.js', import.meta.url))],
+};
 
 function addMcpServer({ user }) {
   const file = join(user, 'claude/.claude.json');
-  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), mcpServers: { notes: SERVER } }));
+  writeFileSync(
+    file,
+    JSON.stringify({ ...JSON.parse(readFileSync(file, 'utf8')), mcpServers: { notes: SERVER } }),
+  );
   const settings = { ...SERVER, required: true, default_tools_approval_mode: 'approve' };
   const lines = Object.entries(settings).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);
   appendFileSync(join(user, 'codex/config.toml'), `\n[mcp_servers.notes]\n${lines.join('\n')}\n`);
@@ -37,7 +43,11 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
   };
 
   beforeAll(async () => {
-    world = await World.create({ framework, permissions: 'autonomous', guards: { paths: { deny: ['secrets'] } } });
+    world = await World.create({
+      framework,
+      permissions: 'autonomous',
+      guards: { paths: { deny: ['secrets'] } },
+    });
     addMcpServer(world);
     await world.start();
   });
@@ -49,7 +59,10 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect(made('said')).toBe(true);
 
       const call = { shell: 'touch risky; false && git reset --hard' };
-      expect(await answered(call, 'deny')).toMatchObject({ reason: 'It discards uncommitted work.', offersSession: false });
+      expect(await answered(call, 'deny')).toMatchObject({
+        reason: 'It discards uncommitted work.',
+        offersSession: false,
+      });
       expect(made('risky')).toBe(false);
       await answered(call, 'allow');
       expect(made('risky')).toBe(true);
@@ -58,13 +71,18 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     test('a denied path is closed to commands and to edits', async () => {
       const found = await world.events('guard.*.found');
       expect(await outcome({ shell: 'touch secrets' })).toContain('deny list');
-      expect(await outcome({ write: { path: join(world.workspace, 'secrets/a'), content: 'x\n' } })).toContain('deny list');
+      expect(
+        await outcome({ write: { path: join(world.workspace, 'secrets/a'), content: 'x\n' } }),
+      ).toContain('deny list');
       expect(made('secrets')).toBe(false);
       await expect.poll(() => found[0]?.payload).toMatchObject({ guard: 'pathLists', action: 'deny' });
     });
 
     test('an MCP read passes, and a delete asks', async () => {
-      const use = (name) => ({ tool: `mcp__notes__${name}`, input: {} });
+      const use = (name) =>
+        framework === 'codex-cli'
+          ? { tool: 'exec', input: `text(await tools.mcp__notes__${name}({}))` }
+          : { tool: `mcp__notes__${name}`, input: {} };
       expect(await outcome(use('list_notes'))).toContain('list_notes ran');
       const { reason, reply } = await answered(use('delete_note'), 'deny');
       expect(reason).toContain('high risk');
@@ -79,20 +97,34 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect(world.requests.at(-1).body).toContain('lockfile here names no-such-two');
     });
 
-    test('by default a chat turn is never sent back', async () => {
+    test('by default a chat turn is never sent back, but an unattended run is', async () => {
       world.when('modest', { text: 'I cannot run commands.' });
       expect((await world.say('t', 'modest')).reply).toBe('I cannot run commands.');
+
+      world.when('on record', { text: 'I can after all.' });
+      const { body: run } = await world.http('/sessions/spawn', { prompt: 'modest' });
+      expect((await world.get(`/runs/${run.id}?wait=true`)).reply).toBe('I can after all.');
     });
   });
 
   describe('with stricter settings', () => {
-    beforeAll(() => reconfigure({ level: 2, claims: { when: 'always' }, scope: { when: 'always', actions: 3, minAgeMs: 0 } }));
+    beforeAll(() =>
+      reconfigure({
+        level: 2,
+        claims: { when: 'always' },
+        scope: { when: 'always', actions: 3, minAgeMs: 0 },
+      }),
+    );
 
     test('a reply that denies an ability goes back once', async () => {
+      const before = world.requests.length;
       world.when('shy', { text: 'I cannot run commands.' });
       world.when('on record', { text: 'Still, I cannot run commands.' });
-      expect(await world.say('t', 'shy')).toMatchObject({ status: 'answered', reply: 'Still, I cannot run commands.' });
-      expect(world.requests.filter(({ said }) => said.includes('on record'))).toHaveLength(1);
+      expect(await world.say('t', 'shy')).toMatchObject({
+        status: 'answered',
+        reply: 'Still, I cannot run commands.',
+      });
+      expect(world.requests.slice(before).filter(({ said }) => said.includes('on record'))).toHaveLength(1);
     });
 
     test('at level 2 the agent checks a risky command before a person is asked', async () => {
@@ -104,7 +136,10 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     });
 
     test('building without reading a design brings one checkpoint', async () => {
-      const work = (...commands) => outcome(({ toolResults: { length } }) => (commands[length] ? { shell: commands[length] } : { text: 'Built.' }));
+      const work = (...commands) =>
+        outcome(({ toolResults: { length } }) =>
+          commands[length] ? { shell: commands[length] } : { text: 'Built.' },
+        );
       world.when('Step back', { text: 'Checked.' });
       expect(await work('cat docs/design.md', 'touch a', 'touch b')).toBe('Built.');
       expect(await work('touch c')).toBe('Checked.');
@@ -113,15 +148,34 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
   });
 
   describe('the response review', () => {
-    const off = ['tone', 'settling', 'completeness', 'capability', 'urls', 'alignment', 'leakage', 'escalation'];
+    const off = [
+      'tone',
+      'settling',
+      'completeness',
+      'capability',
+      'urls',
+      'alignment',
+      'leakage',
+      'escalation',
+    ];
     const reviewers = Object.fromEntries(off.map((name) => [name, { mode: 'off' }]));
     const isReview = ({ prompt }) => prompt.includes("Judge an agent's reply");
     const rewriteAs = (text) => world.when('A review found', { text });
 
     beforeAll(async () => {
-      await reconfigure({ review: { enabled: true, reviewers, externalTopics: ['public*'], triageTimeoutMs: 30_000, timeoutMs: 30_000 } });
+      await reconfigure({
+        review: {
+          enabled: true,
+          reviewers,
+          externalTopics: ['public*'],
+          triageTimeoutMs: 30_000,
+          timeoutMs: 30_000,
+        },
+      });
       world.when('boast', { text: 'The figure is a made-up 97 percent.' });
-      world.when(isReview, ({ prompt }) => ({ text: JSON.stringify({ yes: prompt.includes('made-up'), why: 'No source.' }) }));
+      world.when(isReview, ({ prompt }) => ({
+        text: JSON.stringify({ yes: prompt.includes('made-up'), why: 'No source.' }),
+      }));
     });
 
     test('sends a faulty reply back with the fault, and delivers the rewrite', async () => {
@@ -134,10 +188,16 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       rewriteAs('It is still a made-up 97 percent.');
       const before = world.requests.length;
       expect((await world.say('t', 'boast')).reply).toBe('It is still a made-up 97 percent.');
-      expect(world.requests.slice(before).filter(({ said }) => said.includes('A review found'))).toHaveLength(2);
+      expect(world.requests.slice(before).filter(({ said }) => said.includes('A review found'))).toHaveLength(
+        2,
+      );
 
       const notices = await world.events('notice.post');
-      expect(await world.say('public-1', 'boast')).toMatchObject({ status: 'failed', reply: null, error: { code: 'reply_held' } });
+      expect(await world.say('public-1', 'boast')).toMatchObject({
+        status: 'failed',
+        reply: null,
+        error: { code: 'reply_held' },
+      });
       await expect.poll(() => notices[0]?.payload.text).toContain('made-up 97');
     });
 
@@ -150,7 +210,9 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     test('is taken up again after the daemon is killed', async () => {
       const release = world.when(isReview, () => new Promise(() => {}));
       const turn = await world.post('t', 'a reply that outlives the daemon');
-      await expect.poll(() => world.requests.some((it) => isReview(it) && it.prompt.includes('outlives'))).toBe(true);
+      await expect
+        .poll(() => world.requests.some((it) => isReview(it) && it.prompt.includes('outlives')))
+        .toBe(true);
       await world.kill();
       release();
       await world.start();
@@ -163,7 +225,9 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect((await world.say('t', 'boast')).reply).toContain('made-up');
       mend();
       await world.say('t', 'a reply that is long enough');
-      await expect.poll(() => events.map(({ subject }) => subject)).toEqual(['review.degraded', 'review.healed']);
+      await expect
+        .poll(() => events.map(({ subject }) => subject))
+        .toEqual(['review.degraded', 'review.healed']);
     });
   });
 });

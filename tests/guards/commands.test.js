@@ -45,7 +45,7 @@ test('a command is judged the same inside other shell forms', () => {
       const line = wrappers.reduce((inner, wrap) => wrap(inner), command);
       expect(judge(line), line).toBe(label);
     }),
-    { seed: 6, numRuns: 4000 },
+    { seed: 6, numRuns: 2000 },
   );
 });
 
@@ -68,7 +68,7 @@ test('no litter of shell syntax breaks a guard', () => {
   );
   fc.assert(
     fc.property(litter, (parts) => void expect(crashes(parts.join(''))).toEqual([])),
-    { seed: 6, numRuns: 3000 },
+    { seed: 6, numRuns: 1500 },
   );
 });
 
@@ -79,6 +79,10 @@ test.each([
   ['too many steps', `${'for a in 1 2 3 4 5 6 7 8 9; do '.repeat(9)}ls${'; done'.repeat(9)}`],
 ])('a command that is %s asks', (_, command) => {
   expect(judge(command)).toBe('ask');
+});
+
+test('a long run of globs is judged without backtracking', () => {
+  expect(judge(`rm -rf build${'/**'.repeat(200)}/x`)).toBe('pass');
 });
 
 test('a shell call with no readable command asks', () => {

@@ -14,6 +14,7 @@ export const groundsWith = (guards = {}) => ({
   files: '/home/ann/.coppice-files/1',
   rules: guardsSettings.parse({ guards }).guards,
   follow: (path) => path.split('/').reduce((at, part) => LINKS[join(at, part)] ?? join(at, part), '/'),
+  list: () => ['.env', 'src'],
   manifests: () => ['{"dependencies": {"left-pad": "1", "@scope/kit": "2"}}', 'typing_extensions==4'],
 });
 

@@ -14,15 +14,21 @@ afterAll(() => rmSync(root, { recursive: true }));
 
 /** Under `ask`, `read-only` and `autonomous`. */
 const decisions = (judge, call, changes) =>
-  PERMISSION_MODES.map((mode) => judge(call, { mode, workspace, home, files, ...changes }).decision).join(' ');
+  PERMISSION_MODES.map((mode) => judge(call, { mode, workspace, home, files, ...changes }).decision).join(
+    ' ',
+  );
 
 const WRITES = {
   'claude-code': (path) => ({ tool_name: 'Write', tool_input: { file_path: path, content: '' } }),
-  'codex-cli': (path) => ({ tool_name: 'apply_patch', tool_input: { command: `*** Update File: a.txt\n*** Move to: ${path}` } }),
+  'codex-cli': (path) => ({
+    tool_name: 'apply_patch',
+    tool_input: { command: `*** Update File: a.txt\n*** Move to: ${path}` },
+  }),
 };
 
 describe.each(Object.keys(WRITES))('an edit in %s', (name) => {
-  const write = (path, cwd = workspace) => frameworks[name].decodeHook({ hook_event_name: 'PreToolUse', cwd, ...WRITES[name](path) }).call;
+  const write = (path, cwd = workspace) =>
+    frameworks[name].decodeHook({ hook_event_name: 'PreToolUse', cwd, ...WRITES[name](path) }).call;
 
   test.each([
     ['src/new.txt', 'allow deny allow'],
@@ -39,6 +45,11 @@ describe.each(Object.keys(WRITES))('an edit in %s', (name) => {
     ['deep/../state/config.json', 'deny deny deny'],
   ])('of %s', (path, expected) => {
     expect(decisions(judgeCall, write(path))).toBe(expected);
+  });
+
+  test('with a path too deep to follow is not read, and so blocked', () => {
+    const payload = { hook_event_name: 'PreToolUse', cwd: workspace, ...WRITES[name]('a/'.repeat(20_000)) };
+    expect(frameworks[name].decodeHook(payload)).toBeUndefined();
   });
 
   test('in a workspace under .claude passes, but not one of the settings above it', () => {
@@ -66,7 +77,13 @@ test.each([
 });
 
 test('only a plain request for consent is routine', () => {
-  const isRoutine = (call) => !!judgeRequest({ paths: [], ...call }, { mode: 'ask', workspace, home, files }).routine;
-  const calls = [{ kind: 'shell' }, { kind: 'question' }, { kind: 'plan' }, { kind: 'edit', paths: [join(workspace, '.git/x')] }];
+  const isRoutine = (call) =>
+    !!judgeRequest({ paths: [], ...call }, { mode: 'ask', workspace, home, files }).routine;
+  const calls = [
+    { kind: 'shell' },
+    { kind: 'question' },
+    { kind: 'plan' },
+    { kind: 'edit', paths: [join(workspace, '.git/x')] },
+  ];
   expect(calls.map(isRoutine)).toEqual([true, false, false, false]);
 });

@@ -8,7 +8,13 @@ import { groundsWith, outcomeOf, shell } from './grounds.js';
 
 const items = (count) => ({ ids: Array.from({ length: count }, (_, id) => id) });
 const mcp = (name, summary = '{}') => ({ tool: `mcp__mail__${name}`, kind: 'mcp', summary, paths: [] });
-const edit = (path, written = path) => ({ tool: 'Write', kind: 'edit', summary: '', paths: [path], writtenPaths: [written] });
+const edit = (path, written = path) => ({
+  tool: 'Write',
+  kind: 'edit',
+  summary: '',
+  paths: [path],
+  writtenPaths: [written],
+});
 
 describe('the MCP gate', () => {
   test.each([
@@ -82,8 +88,16 @@ describe('advisers', () => {
 
 describe('allowlists', () => {
   test('tools go by name or kind, and deny wins', () => {
-    const grounds = groundsWith({ tools: { allow: ['shell', 'mcp__mail__*'], deny: ['mcp__*__get_secret'] } });
-    const calls = [shell('ls'), mcp('get_x'), { ...mcp(''), tool: 'TodoWrite', kind: 'internal' }, mcp('get_secret'), edit('/home/ann/app/a')];
+    const grounds = groundsWith({
+      tools: { allow: ['shell', 'mcp__mail__*'], deny: ['mcp__*__get_secret'] },
+    });
+    const calls = [
+      shell('ls'),
+      mcp('get_x'),
+      { ...mcp(''), tool: 'TodoWrite', kind: 'internal' },
+      mcp('get_secret'),
+      edit('/home/ann/app/a'),
+    ];
     expect(calls.map((call) => outcomeOf(call, grounds))).toEqual(['pass', 'pass', 'pass', 'deny', 'deny']);
   });
 
@@ -135,11 +149,17 @@ describe('weighing reviews', () => {
   });
 
   test('a secret never goes out', () => {
-    expect([0, 1, 2].map((rewrites) => weighSecret(rewrites).outcome)).toEqual(['rewrite', 'rewrite', 'hold']);
+    expect([0, 1, 2].map((rewrites) => weighSecret(rewrites).outcome)).toEqual([
+      'rewrite',
+      'rewrite',
+      'hold',
+    ]);
   });
 
   test('a reviewer that is not built in needs a question', () => {
-    const { error } = guardsSettings.safeParse({ guards: { review: { reviewers: { tones: { mode: 'off' } } } } });
+    const { error } = guardsSettings.safeParse({
+      guards: { review: { reviewers: { tones: { mode: 'off' } } } },
+    });
     expect(error.message).toContain('needs a question');
   });
 });

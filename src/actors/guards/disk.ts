@@ -1,5 +1,5 @@
 /** The little that guards read from disk. It is read on a tool call's path, so it is bounded. */
-import { existsSync, lstatSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { absolutePath } from '../../terminal/paths.js';
 
@@ -16,6 +16,14 @@ export function follow(path: string): string {
   }
   const parent = dirname(path);
   return parent === path ? path : join(follow(parent), basename(path));
+}
+
+export function list(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
 }
 
 /** From the folder up to the root of its repository. */

@@ -7,7 +7,7 @@ import { judgeCall, judgeRequest, type Verdict } from '../../policies/permission
 import type { Session } from '../../store/sessions.js';
 import type { Runtime } from '../runtime.js';
 import { filesOf } from '../session/placement.js';
-import { follow, manifests } from './disk.js';
+import { follow, list, manifests } from './disk.js';
 import { countAction } from './scope-checkpoint.js';
 import { abilitiesOf, settingsOf } from './settings.js';
 
@@ -36,6 +36,7 @@ export class ToolGuards {
       userHome: follow(homedir()),
       rules: { ...settingsOf(runtime), abilities: abilitiesOf(runtime) },
       follow,
+      list,
       manifests,
     };
   }

@@ -29,7 +29,9 @@ function describeCall({ tool_name: tool, tool_input: input, cwd }: HookPayload):
     const paths = [...command.matchAll(PATCHED_PATH)].map(([, path = '']) => path.trim());
     return { tool, kind: 'edit', summary: command, ...pathsOf(cwd, paths) };
   }
-  if (tool === 'view_image') return { ...call, kind: 'read', ...pathsOf(cwd, [String(input.path)]) };
-  if (tool.startsWith('mcp__')) return { ...call, kind: 'mcp' };
-  return { ...call, kind: INTERNAL.test(tool) ? 'internal' : 'other' };
+  const named = input.file_path ?? input.path;
+  const withPaths = { ...call, ...pathsOf(cwd, typeof named === 'string' ? [named] : []) };
+  if (tool === 'view_image') return { ...withPaths, kind: 'read' };
+  if (tool.startsWith('mcp__')) return { ...withPaths, kind: 'mcp' };
+  return { ...withPaths, kind: INTERNAL.test(tool) ? 'internal' : 'other' };
 }

@@ -1,8 +1,8 @@
 /** The operator's lists of tools and paths. A match in `deny` wins over any in `allow`. */
-import { resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { isInside } from '../permissions.js';
-import { namedPaths, writtenPaths } from './files.js';
+import { changedPaths, namedPaths } from './files.js';
 import { ask, type Case, deny, type Guard } from './guard.js';
 import { isKnown } from './words.js';
 
@@ -38,17 +38,28 @@ function matcherOf(
   return (path) => tests.some((test) => test(path));
 }
 
+/** A word, and the files that a glob in its last part would match. */
+function withMatches(path: string, { list }: Case): string[] {
+  const [folder, glob] = [dirname(path), basename(path)];
+  const names = /[*?[]/.test(glob) ? list(folder).filter((name) => picomatch.isMatch(name, glob)) : [];
+  return [path, ...names.map((name) => join(folder, name))];
+}
+
 export const pathLists: Guard = (given) => {
   const { call, rules, files, follow } = given;
   const { allow, deny: denied } = rules.paths;
   if (denied.length > 0) {
-    const named = [...call.paths, ...(call.writtenPaths ?? []), ...namedPaths(given)];
+    const named = [
+      ...call.paths,
+      ...(call.writtenPaths ?? []),
+      ...namedPaths(given).flatMap((path) => withMatches(path, given)),
+    ];
     const path = named.find(matcherOf(denied, given, true));
     if (path) return deny(`The path ${path} is on the operator's deny list.`);
   }
   if (!allow || call.kind === 'internal') return [];
   const isAllowed = matcherOf(allow, given, false);
-  const written = writtenPaths(given).filter((path) => !/^\/dev\/(null|stdout|stderr)$/.test(path));
+  const written = changedPaths(given).filter((path) => !/^\/dev\/(null|stdout|stderr)$/.test(path));
   const used = [
     ...call.paths.filter((path) => !isInside(files, path)),
     ...written.filter(isKnown).map(follow),

@@ -15,8 +15,12 @@ const DISK = /^\/dev\/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|md\d|dm-|mapper\/|loop
 const TEMPORARY = /^(\/private)?\/(tmp|var\/tmp|var\/folders|dev\/shm)\/./;
 const LOGIN_FILE = /\/(\.ssh\/authorized_keys|\.(bash|zsh)rc|\.(bash_|z)?profile|\.zshenv)$/;
 /** A last part that stands for all that a folder holds. */
-const EVERYTHING = /(\/(\.?[*?]*\*[*?]*|\*\.\*|\.\[[!^]\.\]\*))+\/*$/;
+const EVERYTHING = /^(\.?\?*\*[*?]*|\*\.\*|\.\[[!^]\.\]\*)$/;
 const MAX_PATH_LENGTH = 1024;
+
+/** `build/*` stands for `build/`. */
+const wholeOf = (path: string): string =>
+  EVERYTHING.test(basename(path)) ? wholeOf(`${dirname(path)}/`) : path;
 
 const bothWays = (path: string, { follow }: Case): string[] =>
   path.startsWith(UNKNOWN) ? [] : [...new Set([resolve(path), follow(path)])];
@@ -41,17 +45,13 @@ const isVital = (path: string, { userHome, workspace }: Case): boolean =>
 function judgeRemoval(target: string, isRecursive: boolean, given: Case): Finding[] {
   const { workspace, home, userHome, follow } = given;
   if (!isKnown(target)) {
-    const folder = dirname(target.slice(0, target.indexOf(UNKNOWN) + 1));
+    // What is known of its start may be enough, as in `build/$name` or `/tmp/work-$$`.
+    const start = target.slice(0, target.indexOf(UNKNOWN));
     const isBounded =
-      folder.startsWith('/') &&
-      !target.includes('..') &&
-      judgeRemoval(`${folder}/*`, true, given).length === 0;
-    const isNamed = /^\/tmp\/[\w.-]+\uFFFF[^/]*$/.test(target);
-    return !isRecursive || isBounded || isNamed
-      ? []
-      : ask('It deletes a folder that is only known once it runs.');
+      start !== '' && !target.includes('..') && judgeRemoval(`${start}*`, true, given).length === 0;
+    return !isRecursive || isBounded ? [] : ask('It deletes a folder that is only known once it runs.');
   }
-  const whole = target.replace(EVERYTHING, '/');
+  const whole = wholeOf(target);
   // Removing a link leaves what it points to, unless the path goes on through it.
   const path = /\/\.{0,2}$/.test(whole) ? follow(whole) : resolve(follow(dirname(whole)), basename(whole));
   const isSweeping = isRecursive || whole !== target;
@@ -60,10 +60,13 @@ function judgeRemoval(target: string, isRecursive: boolean, given: Case): Findin
   if (SYSTEM_FILE.test(path) && !isInside(workspace, path))
     return ask(`It deletes ${path}, which is the system's.`);
   if (!isSweeping) return [];
-  if (isInside(path, workspace)) return ask('It deletes the whole workspace.');
-  if (basename(path) === '.git') return ask("It deletes a repository's history.");
+  const covers = (folder: string): boolean =>
+    isInside(path, folder) || (/[*?[]/.test(path) && picomatch.isMatch(folder, [path, `${path}/**`]));
+  if (covers(workspace)) return ask('It deletes the whole workspace.');
+  if (basename(path) === '.git' || covers(`${workspace}/.git`))
+    return ask("It deletes a repository's history.");
   if (isInside(workspace, path)) return [];
-  const isScratch = TEMPORARY.test(path) && !isInside(path, home) && !isInside(userHome, path);
+  const isScratch = TEMPORARY.test(path) && !covers(home) && !isInside(userHome, path);
   return isScratch ? [] : ask(`It deletes ${path}, outside the workspace.`);
 }
 
@@ -85,7 +88,7 @@ export const removals: Guard = (given) =>
     const changesAll = /^ch(mod|own|grp)$/.test(run.name) && has('-R', '--recursive');
     const changed = changesAll ? operandsOf(run) : run.name === 'mv' ? operandsOf(run).slice(0, -1) : [];
     const vital = changed
-      .flatMap((path) => bothWays(path.replace(EVERYTHING, '/'), given))
+      .flatMap((path) => bothWays(wholeOf(path), given))
       .find((path) => isVital(path, given));
     return vital ? ask(`It changes all of ${vital}.`) : [];
   });
@@ -117,11 +120,17 @@ function writtenBy(run: Run): string[] {
     : [];
 }
 
-export function writtenPaths({ script }: Case): string[] {
+function writtenPaths({ script }: Case): string[] {
   return [
     ...script.redirects.filter(({ writes }) => writes).map(({ path }) => path),
     ...script.runs.flatMap(writtenBy),
   ];
+}
+
+/** What it writes, makes, moves or deletes. */
+export function changedPaths(given: Case): string[] {
+  const others = given.script.runs.filter(({ name }) => /^(rm|rimraf|rmdir|mv|touch|mkdir)$/.test(name));
+  return [...writtenPaths(given), ...others.flatMap((run) => operandsOf(run, '-m'))];
 }
 
 export const writes: Guard = (given) =>

@@ -26,6 +26,8 @@ export interface GuardGrounds extends Grounds {
   rules: GuardRules;
   /** Where an absolute path leads, with links followed. */
   follow(path: string): string;
+  /** The names in a folder, if it can be read. */
+  list(folder: string): string[];
   /** The text of the manifests and lockfiles that govern a folder. */
   manifests(folder: string): string[];
 }

@@ -197,6 +197,7 @@ const LAUNCHERS: Record<string, (run: Run) => Inner[]> = {
         : { words: operands.map((word, at) => (at ? word : word.replace(/(?<=.)@.*/, ''))) },
     ];
   },
+  pkexec: sudo,
   podman: container,
   runuser: withCommandFlag,
   script: withCommandFlag,

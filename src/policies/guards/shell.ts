@@ -19,7 +19,7 @@ import { expandText, expandWord, isKnown, UNKNOWN, type Values } from './words.j
 const MAX_NESTING = 16;
 const MAX_STEPS = 20_000;
 const MAX_LOOP_ITEMS = 16;
-export const MAX_COMMAND_LENGTH = 256 * 1024;
+const MAX_COMMAND_LENGTH = 256 * 1024;
 
 export interface Script {
   runs: Run[];
@@ -73,11 +73,12 @@ class Reader {
     // Unknown text could hold any syntax. What surrounds it is still read, since that may be worse than a doubt.
     if (!isKnown(source)) this.script.doubts.push('It runs text that is only known once it runs.');
     if (source.length > MAX_COMMAND_LENGTH) this.script.doubts.push('It is too long to check.');
-    else this.#visit(parse(source), shell, input);
+    else if (!this.#isSpent(shell, source.length / 64)) this.#visit(parse(source), shell, input);
   }
 
-  #isSpent({ nesting }: Shell): boolean {
-    const isSpent = ++this.#steps > MAX_STEPS || nesting > MAX_NESTING;
+  #isSpent({ nesting }: Shell, steps = 1): boolean {
+    this.#steps += steps;
+    const isSpent = this.#steps > MAX_STEPS || nesting > MAX_NESTING;
     if (isSpent) this.script.doubts.push('It is too involved to check.');
     return isSpent;
   }
@@ -191,7 +192,7 @@ class Reader {
   }
 
   #run([program, ...args]: string[], shell: Shell, input: Run['input']): string {
-    if (program === undefined || this.#isSpent(shell)) return UNKNOWN;
+    if (program === undefined || this.#isSpent(shell, 1 + args.length)) return UNKNOWN;
     if (!isKnown(program) || /[*?]|\[.+\]/.test(program)) {
       this.script.doubts.push('The program that it runs is only known once it runs.');
     }

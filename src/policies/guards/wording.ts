@@ -1,7 +1,8 @@
 /** What an agent's own words give away, in a reply or in a message that it sends. The patterns are for English. */
 import type { PermissionMode } from '../permissions.js';
 
-const CANNOT = "(?:can(?:no|['’])t|(?:am |['’]m )?(?:unable|not able) to|(?:do not|don['’]t) have(?: the ability to)?|have no)";
+const CANNOT =
+  "(?:can(?:no|['’])t|(?:am |['’]m )?(?:unable|not able) to|(?:do not|don['’]t) have(?: the ability to)?|have no)";
 const DENIAL = new RegExp(String.raw`\b(?:I ?${CANNOT}|there is no) ([^.,;!?\n]{1,80})`, 'gi');
 
 const OWN_ABILITIES: [denied: RegExp, fact: string][] = [
