@@ -52,6 +52,14 @@ describe('commands', () => {
     expect(await linked(topicOf(group))).toBeUndefined();
   });
 
+  test("a private command's reply stays out of a group, wherever it was asked for", async () => {
+    const group = newGroup();
+    await ask(group, '/route', USES);
+    await bot.world.say(topicOf(group), '/screen');
+    await heard(owner, 'No session is running');
+    expect(bot.api.in(group)).toHaveLength(1);
+  });
+
   test("they may name this bot, and another bot's are ignored", async () => {
     const group = newGroup();
     bot.api.write(group, '/status@OtherBot');
@@ -218,6 +226,20 @@ describe('trouble', () => {
     expect([count(group, 'By myself.'), count(group, USES)]).toEqual([1, 1]);
   });
 
+  test('a post waits out an outage of Telegram', async () => {
+    const group = newGroup();
+    await ask(group, '/route', USES);
+    await drained();
+    const { port } = bot.api.server.address();
+    await bot.api.close();
+    await bot.world.say(topicOf(group), '/status');
+    await until(async () => (await bot.world.cli('status')).stdout.includes('telegram-outbox'));
+    bot.api.server.listen(port, '127.0.0.1');
+    await heard(group, 'Session');
+    await until(async () => (await bot.world.get('/health')).status === 'ok');
+    expect(count(group, 'Session')).toBe(1);
+  });
+
   test('a degraded session tells its chat the cause once, and then that it has recovered', async () => {
     const group = newGroup();
     const { world } = bot;
@@ -229,5 +251,6 @@ describe('trouble', () => {
     await ask(group, '/route claude-code', 'now uses');
     await heard(group, 'echo: are you there?');
     expect([count(group, 'Your messages are kept'), count(group, 'has recovered')]).toEqual([1, 1]);
+    expect(bot.api.calls.filter(({ method }) => method === 'sendChatAction')).toEqual([]);
   });
 });

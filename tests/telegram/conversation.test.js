@@ -157,6 +157,20 @@ describe('out', () => {
   });
 });
 
+test('a progress line that is told to wait makes its whole chat wait, and the answer still comes', async () => {
+  const answer = gate();
+  const isLine = (method, { text }) => method === 'sendMessage' && text.startsWith('Working');
+  const linesTried = () => bot.api.calls.filter(({ method, params }) => isLine(method, params)).length;
+  const before = linesTried();
+  bot.world.when('ponder', () => answer.then(() => ({ text: 'Pondered.' })));
+  bot.api.intercept(isLine, apiError(429, 'Too Many Requests', { retry_after: 1 }));
+  bot.api.write(here, 'ponder');
+  await until(() => linesTried() > before);
+  const refusedAt = bot.api.calls.findLast(({ method, params }) => isLine(method, params)).at;
+  answer.open();
+  expect((await heard(here, 'Pondered.')).at - refusedAt).toBeGreaterThanOrEqual(1000);
+});
+
 describe('requests', () => {
   const attempt = (name) => {
     bot.world.when(`make ${name}`, { shell: `touch ${name}`, escalate: true });
@@ -199,6 +213,22 @@ describe('requests', () => {
     await idle();
   });
 
+  test('a plan is shown formatted, and waits for consent', async () => {
+    bot.world.when('plan it', ({ toolResults, body }) => {
+      const path = new RegExp(`${bot.world.user}/claude/plans/[\\w-]+\\.md`).exec(body)?.[0];
+      const steps = [
+        { tool: 'EnterPlanMode', input: {} },
+        { write: { path, content: '1. Do **it**' } },
+        { tool: 'ExitPlanMode', input: {} },
+      ];
+      return steps[toolResults.length] ?? { text: 'Planned.' };
+    });
+    const card = await ask(here, 'plan it', 'has a plan.\n1. Do it');
+    expect(card.buttons.map(({ text }) => text)).toEqual(['Allow', 'Deny']);
+    await bot.api.press(card, 'Allow');
+    await heard(here, 'Planned.');
+  });
+
   test('questions take a button or a typed reply', async () => {
     const question = (text, ...labels) => ({
       question: text,
@@ -220,6 +250,15 @@ describe('requests', () => {
     expect(reply.text).toMatch(/Blue.*Tiny/s);
     await heard(here, '✓ Answered: Tiny');
   });
+});
+
+test('a routing question is confirmed by a reply to it', async () => {
+  const chat = bot.newGroup();
+  bot.world.when(({ prompt }) => prompt.includes('kebab-case pattern'), { text: 'summarize-text' });
+  await ask(chat, '/route auto', '');
+  const { message_id, text } = await ask(chat, 'shorten this', 'Run this on');
+  await ask(chat, { text: 'ok', reply_to_message: { message_id, text } }, 'remembered for summarize-text');
+  await heard(chat, 'echo: shorten this');
 });
 
 describe('across a kill of the daemon', () => {

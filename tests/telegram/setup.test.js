@@ -87,6 +87,7 @@ test('with the breaker open the owner is told, /lifeline answers, and messages w
     ({ token }) => ({ COPPICE_TELEGRAM_TOKEN: token }),
   );
   await world.start();
+  await until(() => world.log.includes('coppice is running'));
   writeFileSync(file, JSON.stringify({ ...world.config, prot: 1 }));
   process.kill(world.address.pid, 'SIGKILL');
   expect((await heard(owner, 'coppice is down')).text).toContain('unknown key "prot"');
