@@ -119,7 +119,9 @@ export interface Post extends Place {
   content: Content;
 }
 
-export class Outbox extends Repository<Omit<Post, 'content'> & { content: string }> {
+type Row = Omit<Post, 'content'> & { content: string };
+
+export class Outbox extends Repository<Row> {
   /** The ids of the messages that have ended in linked topics since the last call, in that order. */
   takeDue(): string[] {
     const ids = this.sql<string>('SELECT messageId FROM telegramDue ORDER BY seq').pluck().all();
@@ -148,11 +150,15 @@ export class Outbox extends Repository<Omit<Post, 'content'> & { content: string
     return this.sql<number>('SELECT count(*) FROM telegramOutbox').pluck().get() ?? 0;
   }
 
-  next(chatId: number): Post | undefined {
-    const row = this.sql('SELECT * FROM telegramOutbox WHERE chatId = ? ORDER BY rank, seq LIMIT 1').get(
-      chatId,
-    );
-    return row && { ...row, content: JSON.parse(row.content) };
+  /** The `seq` of the post whose turn it is, in a chat that has one. */
+  nextOf(chatId: number): number {
+    const statement = this.sql('SELECT seq FROM telegramOutbox WHERE chatId = ? ORDER BY rank, seq LIMIT 1');
+    return statement.get(chatId)?.seq as number;
+  }
+
+  get(seq: number): Post {
+    const row = this.sql('SELECT * FROM telegramOutbox WHERE seq = ?').get(seq) as Row;
+    return { ...row, content: JSON.parse(row.content) };
   }
 
   setSends(seq: number, sends: number): void {

@@ -15,7 +15,12 @@ describe('in', () => {
   test('a forum topic is a topic, and what was said is not echoed back', async () => {
     await ask(here, 'hi', 'echo: hi');
     expect(await bot.world.messages(topicOf(here))).toMatchObject([{ text: 'hi', reply: 'echo: hi' }]);
-    expect(bot.api.in(here).filter(({ buttons }) => buttons.length === 0)).toHaveLength(1);
+    expect(
+      bot.api
+        .in(here)
+        .filter(({ buttons }) => buttons.length === 0)
+        .map(({ text }) => text),
+    ).toEqual(['echo: hi']);
   });
 
   test('the agent is told how to attach a file, once', async () => {

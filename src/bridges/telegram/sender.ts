@@ -42,6 +42,8 @@ export class Sender {
   /** Called after each post that had a `ref`, and when a chat has moved. */
   onCardsChanged = (): void => {};
   readonly #busy = new Map<number, Promise<void>>();
+  /** The posts that are being sent. One may move to another chat meanwhile, which must not send it too. */
+  readonly #sending = new Set<number>();
   readonly #offers = new Map<string, Offer>();
   /** Failures in a row, of each chat whose posts are held up. */
   readonly #failures = new Map<number, number>();
@@ -113,7 +115,14 @@ export class Sender {
     for (const chatId of waiting)
       if (tables.budgets.of(chatId).pausedUntil > Date.now())
         this.#degrade(chatId, 'Telegram has asked the bot to wait.');
-    for (const chatId of waiting) start(chatId, this.#limitsOf(chatId), () => this.#deliverNext(chatId));
+    for (const chatId of waiting) {
+      const seq = tables.outbox.nextOf(chatId);
+      if (this.#sending.has(seq)) continue;
+      start(chatId, this.#limitsOf(chatId), () => {
+        this.#sending.add(seq);
+        return this.#deliver(tables.outbox.get(seq)).finally(() => this.#sending.delete(seq));
+      });
+    }
     for (const [key, { chatId, call }] of this.#offers) {
       if (waiting.includes(chatId)) continue;
       start(chatId, this.#limitsOf(chatId).map(spareShare), () => {
@@ -147,9 +156,9 @@ export class Sender {
     }
   }
 
-  async #deliverNext(chatId: number): Promise<void> {
+  async #deliver(post: Post): Promise<void> {
     const { tables, bot } = this.bridge;
-    const post = tables.outbox.next(chatId) as Post;
+    const { chatId } = post;
     if (post.sends >= MAX_SENDS) return this.#giveUp(post, `${MAX_SENDS} sends of it were not confirmed.`);
     try {
       // While Telegram is out of reach only this harmless call is tried, so an outage uses up no post's sends.
