@@ -30,16 +30,19 @@ async function play(requests: AsyncIterable<string[]>): Promise<void> {
     note(`The agent is mid-turn. We send it SIGKILL (pid ${pid}).`);
     process.kill(pid, 'SIGKILL');
   };
-  const narrate = async (): Promise<void> => {
+  // It reads on after the scene, since a stream left unread would fail unheard when the daemon stops.
+  const narrate = async (onIdle: () => void): Promise<void> => {
+    let isOver = false;
     for await (const { subject, payload } of followEvents('session.>')) {
       const { topic, pid } = payload as SessionView;
-      if (topic !== TOPIC || subject.endsWith('.updated')) continue;
+      if (isOver || topic !== TOPIC || subject.endsWith('.updated')) continue;
       note(`${subject}${pid ? ` (pid ${pid})` : ''}`);
-      if (subject.endsWith('.idle')) return;
+      isOver = subject.endsWith('.idle');
+      if (isOver) onIdle();
     }
   };
   const [, , { reply, error }] = await Promise.all([
-    narrate(),
+    new Promise<void>((resolve, reject) => narrate(resolve).catch(reject)),
     killMidTurn(),
     call<Turn>(`/topics/${TOPIC}/messages?wait=true`, { body: { text: TEXT } }),
   ]);
