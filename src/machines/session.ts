@@ -218,7 +218,10 @@ export const sessionMachine = session.createMachine({
             onDone: 'ready',
             onError: { target: '#degraded', actions: recordError },
           },
-          on: { 'turn.changed': { target: 'blocked', reenter: true, actions: 'survey' } },
+          on: {
+            'turn.changed': { target: 'blocked', reenter: true, actions: 'survey' },
+            'session.hibernate': { guard: not('hasWork'), target: '#hibernating' },
+          },
           always: [
             { guard: isDue('reroute'), target: '#rerouting' },
             { guard: isDue('approval'), target: 'ready' },

@@ -88,6 +88,13 @@ describe('a daemon with two workers', () => {
     );
   });
 
+  test("keeps an unattended run's idle limit on its worker", async () => {
+    daemon.when('do nothing', () => gate());
+    const ended = await daemon.events('run.*.ended');
+    await daemon.http('/sessions/spawn', { prompt: 'do nothing', idleLimitMinutes: 0.01 });
+    await expect.poll(() => ended).toMatchObject([{ payload: { status: 'idle-limit' } }]);
+  });
+
   test("carries what is over NATS's payload limit, both ways", async () => {
     const text = '界'.repeat(400_000);
     daemon.when('enormous', { text });

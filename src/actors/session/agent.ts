@@ -174,7 +174,14 @@ export class Agent {
     if (!signal.aborted) this.#drain();
     if (signal.aborted || !sight || sight.state === 'busy') return;
     // An early Esc puts our prompt back in the box, where it would pass for a person's draft.
-    if (this.#turns.current()?.origin === 'sender') await emptyBox(pane, signal);
+    const current = this.#turns.current();
+    // It also takes the prompt out of the conversation, though not out of the transcript. So a message that is to
+    // be taken up again must be sent again: "carry on" would reach an agent that has never seen it.
+    const isTakenBack =
+      sight.state === 'ready' && sight.draft !== '' && !sight.draft.includes('You were cut off');
+    if (current?.stopAsked === 'resume' && isTakenBack && !current.followUp)
+      this.runtime.store.messages.update(current.id, { cutOff: null });
+    if (current?.origin === 'sender') await emptyBox(pane, signal);
     gate.withdrawTurnRequests();
     this.#turns.stopped();
   }

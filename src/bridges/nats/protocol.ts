@@ -8,6 +8,7 @@ import type { FrameworkName } from '../../frameworks/index.js';
 import type { Approval } from '../../store/approvals.js';
 import type { Lease } from '../../store/leases.js';
 import type { Message } from '../../store/messages.js';
+import type { Run, RunOutcome } from '../../store/runs.js';
 import type { Topic } from '../../store/topics.js';
 
 export interface Names {
@@ -35,6 +36,8 @@ export interface Assignment {
   };
   lease: Lease;
   message: Message | undefined;
+  /** If the message is an unattended run's, whose stop gate and idle limit are kept where its agent is. */
+  run: Run | undefined;
   /** Sent only when it is asked for. */
   memory?: { summary: string | null; turns: Message[] };
 }
@@ -61,6 +64,8 @@ export interface Report {
   /** Absent from a worker's own notices, which belong to no leased topic. */
   token: number | undefined;
   message: Message;
+  /** Why the worker stopped the run, if it did. */
+  runOutcome: RunOutcome | undefined;
   /** The id of the last message that a `/clear` has put out of memory. */
   clearedThrough: string | undefined;
 }

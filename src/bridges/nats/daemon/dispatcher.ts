@@ -5,6 +5,7 @@
 import { randomUUID } from 'node:crypto';
 import { frameworkOf, wantedPlacement } from '../../../actors/session/placement.js';
 import { TurnLog } from '../../../actors/session/turn-log.js';
+import { recordsOf } from '../../../actors/unattended/records.js';
 import { type Candidate, canRun, chooseNode, type Need } from '../../../policies/placement.js';
 import { MEMORY_MESSAGES } from '../../../policies/prompts.js';
 import { DAEMON_NODE, type Lease, type Leases } from '../../../store/leases.js';
@@ -147,7 +148,12 @@ export class Dispatcher {
 
     const { workspace } = this.#needOf(lease.topicId);
     const topic = { name, model, permissions, workspace, framework: frameworkOf(this.runtime, name) };
-    const assignment: Assignment = { topic, lease, message };
+    const assignment: Assignment = {
+      topic,
+      lease,
+      message,
+      run: recordsOf(this.runtime).runs.openIn(lease.topicId),
+    };
     const answer = await this.#ask<AssignmentAnswer>(lease, 'sync', assignment);
     if (answer !== 'needs-memory') return answer === 'taken';
     const turns = store.messages.recentTurns(lease.topicId, memoryAfter, MEMORY_MESSAGES);

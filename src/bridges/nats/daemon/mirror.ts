@@ -2,6 +2,7 @@
 import { closeApproval, describeApproval } from '../../../actors/approvals.js';
 import type { SessionView } from '../../../actors/session/session-list.js';
 import { announce, endTurn, outcomeOf } from '../../../actors/turns.js';
+import { recordsOf } from '../../../actors/unattended/records.js';
 import type { Approval } from '../../../store/approvals.js';
 import type { Lease, Leases } from '../../../store/leases.js';
 import type { Link, NatsRuntime } from '../link.js';
@@ -47,7 +48,7 @@ export class Mirror {
     this.#showApprovals(node, snapshot?.approvals ?? []);
   }
 
-  record({ topic, token, message, clearedThrough }: Report): void {
+  record({ topic, token, message, runOutcome, clearedThrough }: Report): void {
     const { store, bus } = this.runtime;
     const { id, kind, origin, text, notice } = message;
     if (kind === 'notice') {
@@ -62,7 +63,8 @@ export class Mirror {
     store.transaction(() => {
       if (origin !== 'sender' && !store.messages.get(id))
         store.messages.add({ id, topicId, kind, origin, text });
-      store.messages.update(id, { notice });
+      if (store.messages.update(id, { notice }) && runOutcome)
+        recordsOf(this.runtime).runs.update(id, { outcome: runOutcome });
       endTurn(this.runtime, id, outcomeOf(message));
       const memoryAfter = clearedThrough ? (store.messages.get(clearedThrough)?.seq ?? 0) : 0;
       if (memoryAfter > store.topics.get(topicId).memoryAfter)

@@ -3,6 +3,7 @@
  * session machine takes it as it does anywhere.
  */
 import { endTurn, outcomeOf } from '../../../actors/turns.js';
+import { recordsOf } from '../../../actors/unattended/records.js';
 import type { Leases, Unreported } from '../../../store/leases.js';
 import type { Message } from '../../../store/messages.js';
 import type { NatsRuntime } from '../link.js';
@@ -22,7 +23,7 @@ export class Host {
     private readonly unreported: Unreported,
   ) {}
 
-  take({ topic, lease, message, memory }: Assignment): AssignmentAnswer {
+  take({ topic, lease, message, run, memory }: Assignment): AssignmentAnswer {
     const { store, bus, config } = this.runtime;
     const { id: topicId, name } = store.topics.ensure(topic.name);
     const held = this.leases.get(topicId);
@@ -39,6 +40,8 @@ export class Host {
       const workspace = topic.workspace === null ? null : config.workspaces[topic.workspace];
       store.topics.update(topicId, { framework, model, permissions, workspace });
       this.#stopAllBut(topicId, message?.stopAsked ? undefined : message?.id);
+      const { runs } = recordsOf(this.runtime);
+      if (run && !runs.get(run.id)) runs.add({ ...run, topicId });
       if (message) this.#queue(topicId, name, message);
     });
     bus.publish(`topic.${topicId}.changed`, { topic: name });

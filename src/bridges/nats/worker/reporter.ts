@@ -1,5 +1,6 @@
 /** Tells the daemon how things stand on a worker: ended turns through the stream, and the rest as snapshots. */
 import { describeTree } from '../../../actors/supervision.js';
+import { recordsOf } from '../../../actors/unattended/records.js';
 import type { Leases, Unreported } from '../../../store/leases.js';
 import type { Scope } from '../../../supervisors/index.js';
 import { abilitiesOf } from '../abilities.js';
@@ -33,6 +34,7 @@ export class Reporter {
             () => false,
           ));
         if (!isStored || this.scope.signal.aborted) return;
+        if (report) recordsOf(this.runtime).runs.update(id, { endedAt: Date.now() });
         unreported.remove(id);
       }
     } finally {
@@ -61,6 +63,7 @@ export class Reporter {
       topic: name,
       token: this.node.leases.get(message.topicId)?.token,
       message: message.origin === 'sender' ? { ...message, text: '' } : message,
+      runOutcome: recordsOf(this.runtime).runs.get(id)?.outcome ?? undefined,
       clearedThrough: memoryAfter > 0 ? messages.page(message.topicId, memoryAfter - 1, 1)[0]?.id : undefined,
     };
   }
