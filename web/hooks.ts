@@ -50,15 +50,16 @@ export function useSystem(): System | undefined {
   return system;
 }
 
-/** Reads a route, and again after each event whose subject matches. One read runs at a time. */
+/** Reads a route, and again after each event whose subject matches, or each change of the tree. One read runs at a time. */
 export function useRoute<Data>(
   path: string,
   system: System,
-  subjects: RegExp,
+  after: RegExp | 'tree',
 ): { data?: Data; error?: string } {
   const [result, setResult] = useState<{ data?: Data; error?: string }>({});
   const reading = useRef(Promise.resolve());
-  const newest = system.events.findLast(({ subject }) => subjects.test(subject));
+  const newest =
+    after === 'tree' ? system.tree : system.events.findLast(({ subject }) => after.test(subject));
   useEffect(() => {
     let isWanted = true;
     reading.current = reading.current.then(async () => {

@@ -19,10 +19,15 @@ async function statusOf(path, headers) {
 
 test("only /health and the inspector's empty page are open without the token", async () => {
   const { paths } = await world.get('/openapi.json');
+  // The routes of peers check a token of their own, once they have a body.
+  const message = { headers: { 'content-type': 'application/json' }, body: '{"text": "hello"}' };
   const open = [];
   for (const [path, operations] of Object.entries(paths)) {
     for (const method of Object.keys(operations)) {
-      const { status } = await fetch(world.address.url + path.replace(/\{\w+\}/g, 'main.js'), { method });
+      const { status } = await fetch(world.address.url + path.replace(/\{\w+\}/g, 'main.js'), {
+        method,
+        ...(method === 'post' && message),
+      });
       if (status !== 401) open.push(`${method} ${path} ${status}`);
     }
   }

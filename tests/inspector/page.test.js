@@ -87,6 +87,8 @@ test('the tree is walked, folded and filtered by keyboard', async () => {
   await textOf('[aria-selected=true]').toBe('rootrest_for_one');
   await page.keyboard.press('ArrowDown');
   await textOf('main h2').toMatch(/^core/);
+  await page.keyboard.press('ArrowRight');
+  await textOf('.outline').toContain('inbox');
   await page.keyboard.press('ArrowLeft');
   await textOf('.outline').not.toContain('inbox');
   await page.keyboard.press('Shift+Tab');

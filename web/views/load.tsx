@@ -69,7 +69,7 @@ export function LoadView({ system }: { system: System }): VNode {
 }
 
 function Pool({ system }: { system: System }): VNode {
-  const { data: pool, error } = useRoute<PoolView>('/pool', system, /^(pool|provider|supervisor)\./);
+  const { data: pool, error } = useRoute<PoolView>('/pool', system, 'tree');
   return (
     <Card title="Pool" fault={error ?? pool?.cause}>
       {pool && (

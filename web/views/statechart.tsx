@@ -7,7 +7,7 @@ import { labelOf, layOut } from '../layout.js';
 import { Badge, Empty, Fault, toneOf } from '../parts.js';
 
 /** Below this, labels cannot be read, so a larger chart scrolls. */
-const LEGIBLE = 0.6;
+const LEGIBLE = 0.55;
 /** With more edges than this, a chart first shows its states, and its events only when asked. */
 const FEW_EDGES = 20;
 
@@ -24,7 +24,7 @@ export function Statechart({ chart, leaves }: { chart: Chart; leaves: string[] }
     layOut(chart, isLabelled).then(
       (placed) => {
         setLayout(placed);
-        setScale(Math.max(isLabelled ? LEGIBLE * 1.25 : LEGIBLE, fitted(placed)));
+        setScale(Math.max(isLabelled ? LEGIBLE * 1.5 : LEGIBLE, fitted(placed)));
       },
       (error) => setFault(`The chart could not be laid out: ${error}`),
     );

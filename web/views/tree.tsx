@@ -40,6 +40,12 @@ function rowsOf({ tree, degraded }: System): Row[] {
   return rows;
 }
 
+/** Such a branch is folded until something goes wrong in it, or the person says otherwise. */
+function isRoutine({ node: { id, children }, topic, isAiling }: Row): boolean {
+  if (isAiling || children.length === 0 || children.some(({ restarts }) => restarts > 0)) return false;
+  return id === 'core' || topic !== undefined || children.every(({ state }) => toneOf(state) === 'off');
+}
+
 export function TreeView({ system, item }: { system: System; item: string }): VNode {
   const rows = useMemo(() => rowsOf(system), [system.tree, system.degraded]);
   const path = item || (rows.find(({ node }) => node.id === 'session')?.node.path ?? system.tree.path);
@@ -60,12 +66,8 @@ export function TreeView({ system, item }: { system: System; item: string }): VN
 
 function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions: number }): VNode {
   const [folds, setFolds] = useState<Record<string, boolean>>({});
-  // A branch in which nothing runs is folded until something does, or until the person says otherwise.
-  const isFolded = (node: Node): boolean =>
-    folds[node.path] ??
-    (!path.startsWith(`${node.path}/`) &&
-      node.children.length > 0 &&
-      node.children.every(({ state }) => toneOf(state) === 'off'));
+  const isFolded = (row: Row): boolean =>
+    folds[row.node.path] ?? (isRoutine(row) && !path.startsWith(`${row.node.path}/`));
   const [filter, setFilter] = useState('');
   const [top, setTop] = useState(0);
   const height = useWindow('resize', () => innerHeight);
@@ -74,7 +76,7 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
   const shown = useMemo(() => {
     const wanted = filter.toLowerCase();
     const matches = ({ node }: Row): boolean => `${node.path} ${node.state}`.toLowerCase().includes(wanted);
-    const isOpen = ({ parent }: Row): boolean => !parent || (!isFolded(parent.node) && isOpen(parent));
+    const isOpen = ({ parent }: Row): boolean => !parent || (!isFolded(parent) && isOpen(parent));
     if (!wanted) return rows.filter(isOpen);
     const kept = new Set<Row>();
     for (const match of rows.filter(matches))
@@ -90,8 +92,7 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
     ArrowUp: () => select(shown[index - 1]),
     Home: () => select(shown[0]),
     End: () => select(shown.at(-1)),
-    ArrowRight: () =>
-      shown[index] && isFolded(shown[index].node) ? fold(path, false) : select(shown[index + 1]),
+    ArrowRight: () => (shown[index] && isFolded(shown[index]) ? fold(path, false) : select(shown[index + 1])),
     ArrowLeft: () =>
       shown[index + 1]?.parent === shown[index] ? fold(path, true) : select(shown[index]?.parent),
   };
@@ -129,7 +130,9 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
         <div style={{ height: `${shown.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
           {shown.slice(first, first + height / ROW_HEIGHT + 10).map((row, offset) => {
             const { node, depth, isAiling } = row;
-            const tone = isAiling ? 'bad' : toneOf(node.state);
+            // A folded topic speaks for its session.
+            const { state } = (row.topic && isFolded(row) && node.children[0]) || node;
+            const tone = isAiling ? 'bad' : toneOf(state);
             return (
               // biome-ignore lint/a11y: the tree has the focus, and takes the keys for its rows
               <div
@@ -140,19 +143,19 @@ function Outline({ rows, path, sessions }: { rows: Row[]; path: string; sessions
                 role="treeitem"
                 aria-level={depth + 1}
                 aria-selected={node.path === path}
-                aria-expanded={node.children.length > 0 ? !isFolded(node) : undefined}
+                aria-expanded={node.children.length > 0 ? !isFolded(row) : undefined}
                 title={node.lastExit && `Last exit: ${node.lastExit}`}
                 style={{ '--depth': depth }}
                 onClick={({ target }) =>
                   (target as Element).matches('.supervisor > i')
-                    ? fold(node.path, !isFolded(node))
+                    ? fold(node.path, !isFolded(row))
                     : select(row)
                 }
               >
                 <i />
                 <span class="name">{nameOf(node)}</span>
                 {node.restarts > 0 && <span class="restarts">↻{node.restarts}</span>}
-                <span class="note">{node.state === 'running' ? node.strategy : node.state}</span>
+                <span class="note">{state === 'running' ? node.strategy : state}</span>
               </div>
             );
           })}
