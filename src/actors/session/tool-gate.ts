@@ -37,7 +37,10 @@ export class ToolGate {
     }
     const verdict = this.#guards.judge(event);
     if (verdict.decision !== 'ask' || (event.type === 'tool' && frameworks[framework].relaysAsk)) {
-      this.#answer(call, event, verdict);
+      const context = [verdict.context, verdict.decision !== 'deny' && this.#takeReminder(event)]
+        .filter(Boolean)
+        .join('\n\n');
+      this.#answer(call, event, { ...verdict, context: context || undefined });
       return false;
     }
     const likeness = verdict.routine ? this.#likenessOf(event.call) : null;
@@ -71,6 +74,15 @@ export class ToolGate {
     for (const [id, { event }] of this.#held) {
       if (!event.bySubagent) closeApproval(this.runtime, id, 'withdrawn');
     }
+  }
+
+  /** A long turn may never get the next prompt, which would otherwise carry it. */
+  #takeReminder({ type, bySubagent }: ToolEvent): string | null {
+    if (type !== 'tool' || bySubagent) return null;
+    const { topics } = this.runtime.store;
+    const { id, reminder } = topics.get(this.session.topicId);
+    if (reminder) topics.update(id, { reminder: null });
+    return reminder;
   }
 
   #likenessOf({ tool, kind, summary }: ToolCall): string | null {
