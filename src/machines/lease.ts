@@ -17,7 +17,6 @@ export const leaseMachine = setup({
   actors: { resume: task<Renewal>(), acquire: task(), renew: task<Renewal>(), stopAgents: task() },
   guards: { isRenewed: (_, renewal: Renewal) => renewal === 'renewed' },
   delays: {
-    resumeLimit: 2000,
     retry: 200,
     renewal: ({ context }) => context.leaseMs() / 5,
     safeLimit: ({ context }) => context.sentAt + context.leaseMs() * 0.7 - performance.now(),
@@ -43,7 +42,7 @@ export const leaseMachine = setup({
             ],
             onError: 'stoppingAgents',
           },
-          after: { resumeLimit: 'stoppingAgents' },
+          after: { safeLimit: 'stoppingAgents' },
         },
         stoppingAgents: { invoke: { src: 'stopAgents', onDone: '#lease.acquiring' } },
       },

@@ -5,20 +5,20 @@ import { isRunning } from '../../dist/terminal/processes.js';
 import { Cluster } from '../support/cluster.js';
 import { gate, until } from '../support/world.js';
 
-describe('a daemon with two workers', () => {
-  let cluster;
-  let daemon;
-  const nodeOf = async (topic) => (await daemon.session(topic, 'idle')).node;
-  /** Sends a message that the model holds, and resolves with its id and its session. */
-  async function hold(topic, text, answer = gate()) {
-    const mend = daemon.when(text, () => mend() ?? answer);
-    const id = await daemon.post(topic, text);
-    await daemon.asked(text);
-    return { ...(await daemon.session(topic, 'busy')), id };
-  }
+let cluster;
+let daemon;
+const nodeOf = async (topic) => (await daemon.session(topic, 'idle')).node;
+/** Sends a message that the model holds, and resolves with its id and its session. */
+async function hold(topic, text, answer = gate()) {
+  const mend = daemon.when(text, () => mend() ?? answer);
+  const id = await daemon.post(topic, text);
+  await daemon.asked(text);
+  return { ...(await daemon.session(topic, 'busy')), id };
+}
 
+describe('a daemon with two workers', () => {
   beforeAll(async () => {
-    cluster = await Cluster.start({ leaseMs: 4000 });
+    cluster = await Cluster.start({ leaseMs: 60_000 });
     ({ daemon } = cluster);
   });
   afterAll(() => cluster.close());
@@ -114,6 +114,41 @@ describe('a daemon with two workers', () => {
     expect((await daemon.session('b', 'idle')).pid).toBe(pid);
   });
 
+  test('accepts messages while NATS is down, says so, and catches up', async () => {
+    await cluster.nats.kill();
+    await expect.poll(() => daemon.get('/health')).toEqual({ status: 'degraded' });
+    const id = await daemon.post('c', 'meanwhile');
+    await cluster.nats.start();
+    expect((await daemon.ended('c', id)).reply).toBe('echo: meanwhile');
+    await expect.poll(() => daemon.get('/health')).toEqual({ status: 'ok' });
+  });
+
+  test('has a draining worker finish its turn, and hand the topic over', async () => {
+    await Promise.all(['oak', 'elm'].map((node) => cluster.joined(node)));
+    const answer = gate();
+    const { id, node } = await hold('c', 'last here', answer);
+    const next = await daemon.post('c', 'first there');
+    const drained = cluster.workers[node].cli('worker', 'drain');
+    await until(async () => (await daemon.get('/workers')).some(({ draining }) => draining));
+    answer.open({ text: 'finished' });
+    expect((await daemon.ended('c', id)).reply).toBe('finished');
+    expect((await daemon.ended('c', next)).reply).toBe('echo: first there');
+    expect(daemon.requests.at(-1).prompt).toContain('Assistant: finished');
+    expect(daemon.requests.at(-1).prompt).not.toContain('was cut off');
+    expect(await nodeOf('c')).not.toBe(node);
+    expect((await drained).stdout).toContain('Drained');
+    expect(await cluster.workers[node].exited).toEqual([0, null]);
+  });
+});
+
+describe('when a lease runs out, the daemon', () => {
+  beforeAll(async () => {
+    cluster = await Cluster.start({ leaseMs: 4000 });
+    ({ daemon } = cluster);
+    await Promise.all(['oak', 'elm'].map((node) => cluster.addWorker(node)));
+  });
+  afterAll(() => cluster.close());
+
   test('moves the topics of a worker that is cut off, whose agents have stopped by then', async () => {
     await daemon.say('c', 'remember the alder');
     const { id, pid, node } = await hold('c', 'cut short');
@@ -146,32 +181,6 @@ describe('a daemon with two workers', () => {
     await expect.poll(() => refusals).toMatchObject([{ payload: { id } }]);
     expect((await daemon.messages('c')).filter(({ reply }) => reply === 'late')).toEqual([]);
     await cluster.joined(node);
-  });
-
-  test('accepts messages while NATS is down, says so, and catches up', async () => {
-    await cluster.nats.kill();
-    await expect.poll(() => daemon.get('/health')).toEqual({ status: 'degraded' });
-    const id = await daemon.post('c', 'meanwhile');
-    await cluster.nats.start();
-    expect((await daemon.ended('c', id)).reply).toBe('echo: meanwhile');
-    await expect.poll(() => daemon.get('/health')).toEqual({ status: 'ok' });
-  });
-
-  test('has a draining worker finish its turn, and hand the topic over', async () => {
-    await Promise.all(['oak', 'elm'].map((node) => cluster.joined(node)));
-    const answer = gate();
-    const { id, node } = await hold('c', 'last here', answer);
-    const next = await daemon.post('c', 'first there');
-    const drained = cluster.workers[node].cli('worker', 'drain');
-    await until(async () => (await daemon.get('/workers')).some(({ draining }) => draining));
-    answer.open({ text: 'finished' });
-    expect((await daemon.ended('c', id)).reply).toBe('finished');
-    expect((await daemon.ended('c', next)).reply).toBe('echo: first there');
-    expect(daemon.requests.at(-1).prompt).toContain('Assistant: finished');
-    expect(daemon.requests.at(-1).prompt).not.toContain('was cut off');
-    expect(await nodeOf('c')).not.toBe(node);
-    expect((await drained).stdout).toContain('Drained');
-    expect(await cluster.workers[node].exited).toEqual([0, null]);
   });
 });
 

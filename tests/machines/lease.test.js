@@ -46,7 +46,7 @@ test('a slow answer does not lengthen the lease, which counts from the sending',
 test('agents stop at once when the lease turns out to be gone, or cannot be confirmed after a restart', async () => {
   expect(await stopsWithin(60_000, { renew: () => 'lost' })).toEqual([2000]);
   expect(await stopsWithin(60_000, { resume: () => 'lost' })).toEqual([0]);
-  expect(await stopsWithin(60_000, { resume: never })).toEqual([2000]);
+  expect(await stopsWithin(60_000, { resume: never })).toEqual([7000]);
 });
 
 test('a server beyond loopback needs credentials and TLS, unless the config says otherwise', () => {

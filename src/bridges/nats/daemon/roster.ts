@@ -49,14 +49,14 @@ export class Roster {
     if (!this.snapshotOf(snapshot.node)) await this.#check(snapshot.node, wire);
   }
 
-  /** An expiry raises no event in NATS 2.9, so each lease is read ten times in its length. */
+  /** An expiry raises no event in NATS 2.9, so each lease is read at least every second. */
   async watch(wire: Wire, signal: AbortSignal): Promise<void> {
     this.#quietLimitMs = wire.leaseMs / 2;
     for (let nodes = this.leases.nodes(); ; nodes = nodes.filter((node) => this.#epochs.get(node) !== null)) {
       for (const node of new Set([...nodes, ...this.#heard.keys()])) {
         if (node !== DAEMON_NODE) await this.#check(node, wire);
       }
-      await pause(wire.leaseMs / 10, undefined, { signal });
+      await pause(Math.min(wire.leaseMs / 10, 1000), undefined, { signal });
     }
   }
 
