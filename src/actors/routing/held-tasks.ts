@@ -41,7 +41,8 @@ export class HeldTasks {
   async classify(signal: AbortSignal): Promise<Classified> {
     const { store, bus, config } = this.runtime;
     const { id: topicId, name: topic } = this.topic;
-    const { id, text, user } = this.#sort().task as Message;
+    const { task, question } = this.#sort();
+    const { id, text, user } = task as Message;
     const asItIs = (choice = {}): Classified => ({
       needsAnswer: false,
       apply: () => release(this.runtime, this.topic, id, choice),
@@ -49,7 +50,7 @@ export class HeldTasks {
     if (!this.#isAuto()) return asItIs();
     // A bare "ok" is meant for the agent that is there.
     if (readShortReply(text)) {
-      const { framework = null, model = null } = store.messages.lastPlaced(topicId) ?? {};
+      const { framework = null, model = null } = question ?? store.messages.lastPlaced(topicId) ?? {};
       return asItIs({ framework, model });
     }
 
