@@ -2,55 +2,72 @@
  * Finds the text most like another, by the Jaccard similarity of their words. The answer is the one that comparing
  * with every text would give, but only those that could reach the threshold are compared.
  */
-export const JOIN_THRESHOLD = 0.35;
+const THRESHOLD = 0.35;
 
-interface Entry {
-  id: string;
-  order: number;
-  words: Set<string>;
+/** `search` is the last search that met it, which spares each search a set of its own. */
+interface Word {
+  search: number;
+  uses: number;
+  /** The texts that hold it, by how many words they have. */
+  texts: Map<number, Text[]>;
 }
 
-const wordsOf = (text: string): Set<string> => new Set(text.toLowerCase().match(/[a-z0-9]+/g));
+interface Text {
+  search: number;
+  id: string;
+  order: number;
+  words: Word[];
+}
 
 export class SimilarityIndex {
-  /** For each word, the texts that hold it, by how many words they have. */
-  readonly #postings = new Map<string, { count: number; bySize: Map<number, Entry[]> }>();
-  #size = 0;
+  readonly #words = new Map<string, Word>();
+  #texts = 0;
+  #searches = 0;
 
   add(id: string, text: string): void {
-    const entry = { id, order: this.#size++, words: wordsOf(text) };
-    for (const word of entry.words) {
-      const posting = this.#postings.get(word) ?? { count: 0, bySize: new Map() };
-      const entries = posting.bySize.get(entry.words.size) ?? [];
-      entries.push(entry);
-      posting.bySize.set(entry.words.size, entries);
-      posting.count++;
-      this.#postings.set(word, posting);
+    const entries = this.#lookUp(text);
+    const words = entries.map(([, word]) => word);
+    const added = { search: 0, id, order: this.#texts++, words };
+    for (const [spelling, word] of entries) {
+      this.#words.set(spelling, word);
+      word.uses++;
+      if (!word.texts.has(words.length)) word.texts.set(words.length, []);
+      word.texts.get(words.length)?.push(added);
     }
   }
 
   /** The earliest of the best, if it reaches the threshold. */
   best(text: string): { id: string; score: number } | undefined {
-    const count = (word: string): number => this.#postings.get(word)?.count ?? 0;
-    const words = [...wordsOf(text)].sort((a, b) => count(a) - count(b));
+    const search = ++this.#searches;
+    const words = this.#lookUp(text)
+      .map(([, word]) => word)
+      .sort((a, b) => a.uses - b.uses);
+    for (const word of words) word.search = search;
     const jaccard = (shared: number, size: number): number => shared / (words.length + size - shared);
-    const seen = new Set<Entry>();
-    let best: Entry | undefined;
-    let bar = JOIN_THRESHOLD;
+
+    let best: Text | undefined;
+    let bar = THRESHOLD;
     for (const [index, word] of words.entries()) {
-      for (const [size, entries] of this.#postings.get(word)?.bySize ?? []) {
+      for (const [size, others] of word.texts) {
         // A text first met here holds none of the rarer words, which caps what it can share.
         if (jaccard(Math.min(words.length - index, size), size) < bar) continue;
-        for (const entry of entries) {
-          if (seen.has(entry)) continue;
-          seen.add(entry);
-          const score = jaccard(words.filter((it) => entry.words.has(it)).length, size);
-          if (score < bar || (score === bar && best && best.order < entry.order)) continue;
-          best = entry;
+        for (const other of others) {
+          if (other.search === search) continue;
+          other.search = search;
+          let shared = 0;
+          for (const its of other.words) if (its.search === search) shared++;
+          const score = jaccard(shared, size);
+          if (score < bar || (score === bar && best && best.order < other.order)) continue;
+          best = other;
           bar = score;
         }
       }
     }
     return best && { id: best.id, score: bar };
+  }
+
+  #lookUp(text: string): [string, Word][] {
+    const spellings = [...new Set(text.toLowerCase().match(/[a-z0-9]+/g))];
+    return spellings.map((it) => [it, this.#words.get(it) ?? { search: 0, uses: 0, texts: new Map() }]);
   }
 }
