@@ -9,6 +9,7 @@ import { FRAMEWORK_NAMES, type FrameworkName, frameworkName, frameworks } from '
 import { type SignIn, unwrap } from '../frameworks/login.js';
 import { logins } from '../frameworks/logins.js';
 import { parseCommandLine } from '../policies/command-line.js';
+import { ownWords } from '../policies/quotes.js';
 import { Refusal } from '../policies/refusal.js';
 import type { Scope } from '../supervisors/index.js';
 import type { PaneExit } from '../terminal/index.js';
@@ -43,8 +44,8 @@ export function hideLoginCode(topic: string, text: string): string {
   const attempt = attempts.get(topic);
   const line = parseCommandLine(text);
   const isCommand = line?.name === 'login' && line.argument !== '' && !isOption(line.argument);
-  if (!isCommand && !(attempt && logins[attempt.framework].returnedCode?.test(text.trim()))) return text;
-  if (attempt) attempt.code = isCommand ? line.argument : text.trim();
+  if (!isCommand && !(attempt && logins[attempt.framework].returnedCode?.test(ownWords(text)))) return text;
+  if (attempt) attempt.code = isCommand ? line.argument : ownWords(text);
   return `/login ${HIDDEN_CODE}`;
 }
 

@@ -54,7 +54,7 @@ test('/login signs Claude Code in with a pasted code, and keeps no code anywhere
   await announced('c', 'Signing in to Claude Code failed');
 
   await world.say('c', '/login');
-  expect(await reply('c', CODE + STATE)).toBe('Checking the code.');
+  expect(await reply('c', `In reply to:\n> Open this link\n\n${CODE}${STATE}`)).toBe('Checking the code.');
   await announced('c', 'Signed in to Claude Code.');
   expect(existsSync(join(world.user, 'claude/.credentials.json'))).toBe(true);
 

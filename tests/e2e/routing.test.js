@@ -94,6 +94,7 @@ test('coppice route and POST /route decide with no topic, for each user apart', 
 
 test.each([
   ['once', 'confirmed-one-shot'],
+  ['In reply to:\n> Run this?\n> \n\none-shot', 'confirmed-one-shot'],
   ['no', 'overridden-this-task'],
   ['hmm, what?', 'overridden-this-task'],
   ['use (gemini ultra this-pattern)', 'overridden-this-task'],
@@ -105,6 +106,13 @@ test.each([
   expect((await world.say('t', reply)).reply).toContain('Running on claude-code (fast)');
   expect((await about(decisions, id)).source).toBe(source);
   expect((await world.ended('t', id)).status).toBe('answered');
+});
+
+test('/interrupt drops a task that waits for its route, and its question with it', async () => {
+  const { id } = await ask('never mind {draft-note}');
+  await world.say('t', '/interrupt');
+  expect((await world.ended('t', id)).status).toBe('interrupted');
+  expect((await world.say('t', 'y')).reply).toBe('echo: y');
 });
 
 test('a message that was waiting already is no reply, and its question supersedes the older', async () => {

@@ -3,6 +3,7 @@
  * question. Every step is one transaction, so that a crash finds it either done or not begun.
  */
 import type { Classified, Survey } from '../../machines/confirmation.js';
+import { ownWords } from '../../policies/quotes.js';
 import { outcomeText, questionText, readShortReply } from '../../policies/routing/confirmation.js';
 import type { Message } from '../../store/messages.js';
 import { Preferences, type Question, Questions } from '../../store/routing.js';
@@ -49,7 +50,7 @@ export class HeldTasks {
     });
     if (!this.#isAuto()) return asItIs();
     // A bare "ok" is meant for the agent that is there.
-    if (readShortReply(text)) {
+    if (readShortReply(ownWords(text))) {
       const { framework = null, model = null } = question ?? store.messages.lastPlaced(topicId) ?? {};
       return asItIs({ framework, model });
     }
@@ -81,10 +82,11 @@ export class HeldTasks {
   async readReply(signal: AbortSignal): Promise<void> {
     const { question, reply } = this.#sort();
     if (!question || !reply) return;
-    const short = readShortReply(reply.text);
+    const words = ownWords(reply.text);
+    const short = readShortReply(words);
     const read = short
       ? { ...question, source: short }
-      : await this.adviser.readOverride(question, reply.text, signal);
+      : await this.adviser.readOverride(question, words, signal);
     const decision: Decision = read ?? { ...question, source: 'overridden-this-task' };
     signal.throwIfAborted();
 
