@@ -215,18 +215,22 @@ describe('the upgrade notice', () => {
       .map(({ reply }) => reply)
       .filter((it) => it.startsWith('coppice is now'));
 
-  test('is worded by the fast tier, else the balanced one, else as written, and said once', async () => {
+  test('is not given on a first start, and falls from the fast tier to the balanced one', async () => {
     expect(await notices()).toEqual([]);
     world.when('upgrade changes', ({ model }) =>
       model.includes('haiku') ? { error: 'bad-request' } : { text: `Worded by ${model}.` },
     );
     await restartAfter("UPDATE versions SET version = '0.0.1'");
     await expect.poll(notices).toEqual([expect.stringMatching(/was 0\.0\.1\.\n\nWorded by .*sonnet/)]);
+  });
 
+  test('is the changelog as written when no model answers', async () => {
     world.when('upgrade changes', { error: 'bad-request' });
     await restartAfter("UPDATE versions SET version = '0.0.2'");
     await expect.poll(async () => (await notices())[1]).toContain('The first release.');
+  });
 
+  test('is said once', async () => {
     await restartAfter('');
     expect(JSON.stringify(await world.get('/tree'))).not.toContain('upgrade-notice');
     expect(await notices()).toHaveLength(2);

@@ -147,7 +147,7 @@ test('a question outlives SIGKILL, and a lasting override moves the task and is 
   expect(await advice('{research-web}')).toMatchObject({ source: 'cached-silent', ...choice });
 });
 
-test('a shutdown and a timeout are no reply, and a changed catalogue or credit asks again', async () => {
+test('a shutdown and a timeout are no reply, and a changed catalogue asks again', async () => {
   const { id } = await ask('late {draft-late}');
   await world.stop();
   const routing = { replyTimeoutMs: 100, catalog: { summarize: { model: 'fast', confidence: 'LOW' } } };
@@ -158,7 +158,9 @@ test('a shutdown and a timeout are no reply, and a changed catalogue or credit a
   const doubted = await ask('more {summarize-text}');
   expect(doubted.reason).toBe('low-confidence');
   expect((await about(decisions, doubted.id)).source).toBe('auto-defaulted-no-reply');
+});
 
+test('a shift in credit asks again, and pinning a model releases what waits', async () => {
   await world.stop();
   await start({ completions: { sdkCreditUsd: 100 } });
   const costly = await ask('yet more {summarize-text}');
