@@ -10,7 +10,7 @@ const STYLE = {
   'elk.spacing.nodeNode': '14',
   'elk.spacing.edgeNode': '8',
   'elk.spacing.edgeEdge': '6',
-  'elk.spacing.edgeLabel': '1',
+  'elk.spacing.edgeLabel': '4',
   'elk.layered.spacing.nodeNodeBetweenLayers': '14',
   'elk.layered.spacing.edgeNodeBetweenLayers': '10',
   'elk.layered.spacing.edgeEdgeBetweenLayers': '5',

@@ -223,10 +223,15 @@ test("XState's hosted inspector is fed only once the person has agreed", async (
 });
 
 test('the page carries on after the daemon is killed and started again', async () => {
-  await go('topics=notes');
+  await go('topics=notes&terminal');
+  await click('button', 'Take over');
+  await page.locator('.held').waitFor();
   await world.kill();
   await textOf('output').toBe('Reconnecting…');
+  await expect.poll(() => world.tmux('list-clients')).toBe('');
   await world.start();
   await world.say('notes', 'after the restart');
+  await textOf('.pane').toMatch(/Read-only.*echo: after the restart/s);
+  await click('link', 'Conversation');
   await textOf('.reply').toContain('echo: after the restart');
 });
