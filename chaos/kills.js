@@ -14,7 +14,7 @@ export const VICTIMS = {
   /** Any of them, unless there is a `topic`. */
   async agent(world, choice, topic) {
     const agents = (await listProcesses(world.home)).filter(
-      ({ pane, name }) => pane && PROGRAMS.includes(name),
+      ({ pane, name }) => pane && PROGRAMS.some((program) => name.startsWith(program)),
     );
     if (topic) {
       const sessions = await world.get('/sessions').catch(() => []);

@@ -14,7 +14,9 @@ export function externalAgents(processes: ProcessInfo[], program: string, self: 
   const roots = processes.filter(({ pid, pane }) => pid === self || pane !== undefined);
   const ours = new Set(withDescendants(roots, processes));
   const named = processes.filter(
-    (it) => !ours.has(it) && [it.name, basename(it.argv[0] ?? '')].includes(program),
+    (it) =>
+      !ours.has(it) &&
+      [it.name, basename(it.argv[0] ?? '')].some((name) => basename(name, '.exe') === program),
   );
   // The innermost is the CLI itself, behind any wrapper of the same name.
   return named.filter(

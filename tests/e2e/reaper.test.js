@@ -59,7 +59,7 @@ test('helpers, look-alikes, wrappers and our own children are not external agent
     [5, 0, 'claude-monitor'],
     [6, 0, 'vim claude'],
     [7, 0, 'claude'],
-    [8, 7, 'claude'],
+    [8, 7, 'claude.exe'],
   );
   expect(externalAgents(processes, 'claude', 1).map(({ pid }) => pid)).toEqual([8]);
 });
