@@ -69,8 +69,9 @@ async function inThisProcess({ home, workspace, env }) {
   return { url, root, bus: runtime.bus, actors, growTo };
 }
 
-// The cost is far below the noise of a real turn, so the turn's traffic is replayed, with the recorder and without.
-async function unwatched({ root, bus, actors, growTo }, turn) {
+// The cost is far below the noise of a real turn, so the turn's traffic is replayed past the recorder. The time
+// includes the publishing and the transitions themselves.
+async function unwatched({ bus, actors, growTo }, turn) {
   await growTo(1);
   const ROUNDS = 500;
   const replay = async () => {
@@ -80,17 +81,10 @@ async function unwatched({ root, bus, actors, growTo }, turn) {
       await yieldToLoop();
     }
   };
-  const after = (change) => async () => {
-    await root.lookup('root/core')[change]('recorder');
-    return (await timed(replay)) / ROUNDS;
-  };
-  const [without, recorded] = await sideBySide([after('terminateChild'), after('restartChild')], {
-    rounds: 11,
-    warmUp: 2,
-  });
+  const [ms] = await sideBySide([() => timed(replay)], { rounds: 11, warmUp: 2 });
   return {
-    work: 'Inspector with no viewer, per turn',
-    ours: recorded - without,
+    work: 'Inspector with no viewer, per turn, at most',
+    ours: ms / ROUNDS,
     yardstick: 'warm turn',
     theirs: turn.ms,
     goal: '< 0.03×',

@@ -40,6 +40,9 @@ export class Terminals {
   constructor(private readonly runtime: Runtime) {}
 
   paneOf(topic: Topic): string {
+    const node = this.runtime.sessions.of(topic.id)?.node;
+    if (node && node !== this.runtime.node)
+      throw new Refusal('no_terminal', `This topic's terminal is on another machine, ${node}.`, 409);
     const { pane, panePid } = this.runtime.store.sessions.get(topic.id) ?? {};
     if (pane && panePid) return pane;
     throw new Refusal('no_terminal', 'This topic has no agent running. A message wakes it.', 409);
