@@ -30,7 +30,8 @@ export interface Symptoms {
 const FATAL = /out of memory|fatal error|segmentation fault|panicked at/i;
 const NO_CONTEXT = /\b[0-3]% (context left|until auto-compact)|context left[^:]*: [0-3]%/i;
 
-const lastOf = (lines: string[], count: number): string => lines.filter(Boolean).slice(-count).join('\n');
+export const lastOf = (lines: string[], count: number): string =>
+  lines.filter(Boolean).slice(-count).join('\n');
 
 /** Undefined where it takes a model to say. */
 export function diagnose({ showing, lines, hasOpenTool }: Symptoms): Diagnosis | undefined {

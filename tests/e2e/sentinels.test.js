@@ -36,7 +36,7 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     ({ prompt }) =>
       prompt.includes('Is it stuck?') && prompt.includes(command);
 
-  test('a frozen model is interrupted, then restarted, and the message is never sent again', async () => {
+  test('a model that is frozen from the start is interrupted, then restarted, and has the message once', async () => {
     world.when(inConversation('freeze twice'), ({ said }) =>
       said.includes('was restarted') ? { text: 'thawed' } : never(),
     );
@@ -45,7 +45,6 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     expect(turn).toMatchObject({ status: 'answered', reply: 'thawed' });
     expect(await actions('frozen', 'stall')).toEqual(['interrupt', 'restart']);
     const asked = world.requests.filter(inConversation('freeze twice'));
-    expect(asked[1].said).toContain('its model has stopped answering');
     expect(
       asked
         .at(-1)
@@ -56,6 +55,13 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
       expect.stringContaining('It was interrupted'),
       expect.stringContaining('It was restarted'),
     ]);
+  });
+
+  test('an agent that freezes half way is told why it was interrupted, and carries on', async () => {
+    world.when('freeze later', ({ toolResults }) => (toolResults.length > 0 ? never() : { shell: 'true' }));
+    const { reply } = await world.say('halfway', 'freeze later');
+    expect(reply).toMatch(/^echo: You were cut off \(no progress.*its model has stopped answering/);
+    expect(await actions('halfway', 'stall')).toEqual(['interrupt']);
   });
 
   test('a quiet command outlasts the stall limit, and only one that is stuck is ended', async () => {
@@ -116,5 +122,20 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     expect((await world.say('memory', '/compact')).status).toBe('answered');
     await world.say('memory', 'where were we');
     expect((await world.asked('where were we')).prompt).toContain(`The instructions in ${file} still hold.`);
+  });
+
+  test.sequential('a stuck command is found after the daemon was killed while it ran', async () => {
+    world.when('hang on', { shell: 'sleep 700; echo survived' });
+    const forget = world.when(isWatchdog('sleep 700'), never);
+    const id = await world.post('tools', 'hang on');
+    await until(() => world.requests.some(isWatchdog('sleep 700')));
+    await world.kill();
+    forget();
+    world.when(isWatchdog('sleep 700'), { text: '{"stuck": true, "reason": "it still waits"}' });
+    await world.start();
+
+    const turn = await world.ended('tools', id);
+    expect(turn).toMatchObject({ status: 'answered', reply: expect.stringMatching(/^tool: /) });
+    expect((await findings('tools', 'watchdog')).at(-1).reason).toContain('it still waits');
   });
 });

@@ -89,6 +89,15 @@ test('a chat turn is not judged, and missing instructions are reported', async (
   await until(async () => (await flushed()).includes('Codex has not loaded AGENTS.md'));
 });
 
+test('the owner is told when a run waits for an approval', async () => {
+  world.when('leave a mark', { shell: 'touch mark' });
+  const run = await spawn({ prompt: 'leave a mark' });
+  const { id } = await world.approval(run.topic);
+  expect(await flushed()).toContain(`${run.topic} waits for approval ${id}`);
+  await world.http(`/approvals/${id}`, { decision: 'allow' });
+  expect((await ended(run)).status).toBe('finished');
+});
+
 test('the gate fails open on invented evidence, and has a kill switch', async () => {
   const evaluate = async (reply) =>
     (await world.http('/internal/stop-gate/evaluate', { topic: 'chat', reply })).body;

@@ -35,6 +35,8 @@ export interface Observation {
 
 /** Some systems give a process's start in whole seconds. */
 const START_SLACK_MS = 1000;
+const BOOT_MS = 5000;
+const UNSEEN = '';
 
 /** Undefined if the topic has no live pane. */
 export async function lookAt(runtime: Runtime, topicId: number): Promise<Sight | undefined> {
@@ -56,19 +58,18 @@ export class Activity {
     private readonly topicId: number,
     scope: Scope,
   ) {
-    // A call that was open before we started was the last thing that the CLI wrote down.
-    const session = runtime.store.sessions.get(topicId);
-    const written = session?.pane ? transcriptOf(session) : undefined;
-    if (written) this.#calls.set('', { kind: 'shell', at: written.mtimeMs });
+    // In a turn that was under way before we started, a command may be running whose call we did not see.
+    const [underWay] = runtime.store.messages.running(topicId);
+    if (underWay) this.#calls.set(UNSEEN, { kind: 'shell', at: underWay.createdAt });
 
     runtime.bus.subscribe(`session.${topicId}.*`, () => this.startAfresh(), within(scope));
     runtime.bus.subscribe(
       `agent.${topicId}.*`,
-      ({ callId = '', kind, summary }, { subject }) => {
+      ({ callId = UNSEEN, kind, summary }, { subject }) => {
         const type = subject.slice(subject.lastIndexOf('.') + 1);
         this.startAfresh();
         if (type === 'tool') this.#calls.set(callId, { kind, summary, at: Date.now() });
-        if (type === 'tool_ended' && !this.#calls.delete(callId)) this.#calls.delete('');
+        if (type === 'tool_ended' && !this.#calls.delete(callId)) this.#calls.delete(UNSEEN);
         if (type === 'tool_ended' || type === 'replied') this.workedAt = Date.now();
         if (type !== 'prompted') return;
         this.#calls.clear();
@@ -98,7 +99,7 @@ export class Activity {
     const effort = await effortOf(commands.map(({ pid }) => pid));
     signal.throwIfAborted();
     const progress = createHash('sha256')
-      .update(`${transcriptOf(session)?.size} ${effort} ${stillText(sight.screen.lines)}`)
+      .update(`${sizeOf(session.transcript)} ${effort} ${stillText(sight.screen.lines)}`)
       .digest('base64');
     if (this.#quiet?.progress !== progress) this.#quiet = { progress, since: Date.now() };
     const calls = [...this.#calls.values()].filter(({ kind }) =>
@@ -125,7 +126,10 @@ export class Activity {
       helpers,
     );
     const roots = ours.filter(
-      (entry) => cli.some(({ pid }) => pid === entry.ppid) && entry.startedAt >= since && !isMcpServer(entry),
+      (entry) =>
+        cli.some(({ pid }) => pid === entry.ppid) &&
+        entry.startedAt >= since &&
+        !isMcpServer(entry, cli[0]?.startedAt ?? 0),
     );
     return withDescendants(
       roots.filter((entry) => !cli.includes(entry)),
@@ -134,9 +138,10 @@ export class Activity {
   }
 }
 
-/** Most are older than any call. This knows one that has started again since. */
-const isMcpServer = ({ argv }: ProcessInfo): boolean =>
-  !/^-l?c$/.test(argv[1] ?? '') && /mcp|modelcontextprotocol/i.test(argv.slice(0, 3).join(' '));
+/** Commands are given to a shell. A server is not, and it starts with the CLI or has a name that says what it is. */
+const isMcpServer = ({ argv, startedAt }: ProcessInfo, cliStartedAt: number): boolean =>
+  !argv.some((word) => /^-l?c$/.test(word)) &&
+  (startedAt < cliStartedAt + BOOT_MS || /mcp|modelcontextprotocol/i.test(argv.slice(0, 3).join(' ')));
 
-const transcriptOf = ({ transcript }: Session) =>
-  transcript ? statSync(transcript, { throwIfNoEntry: false }) : undefined;
+const sizeOf = (path: string | null): number | undefined =>
+  path ? statSync(path, { throwIfNoEntry: false })?.size : undefined;

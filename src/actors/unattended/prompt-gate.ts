@@ -18,6 +18,13 @@ import type { UnattendedSettings } from './settings.js';
 
 const TOOL = 'dialog';
 
+/** The menu at the last look. */
+interface Shown {
+  key: string;
+  isRelayed: boolean;
+}
+const NOTHING: Shown = { key: '', isRelayed: false };
+
 const keyOf = (menu: Question | undefined): string => JSON.stringify([menu?.question, menu?.options]);
 
 export function promptGate(runtime: Runtime<UnattendedSettings>, topic: Topic): WorkerSpec {
@@ -29,21 +36,21 @@ export function promptGate(runtime: Runtime<UnattendedSettings>, topic: Topic): 
     checkMs: runtime.config.sentinels.promptGate.checkMs,
     isOnDuty: ({ state, outage }) => state === 'busy' || state === 'waiting' || outage === 'dialog',
     start(scope) {
-      let shown = { key: '', isRelayed: false };
+      let shown: Shown = NOTHING;
       bus.subscribe(
         `approval.${topicId}.closed`,
         async ({ id, tool, status }) => {
           if (tool !== TOOL) return;
           if (status !== 'withdrawn') await obey(runtime, topic, store.approvals.get(id) as Approval);
           // After a refusal the same menu is not put again. After an answer it is a new question.
-          if (status === 'allowed' || status === 'withdrawn') shown = { key: '', isRelayed: false };
+          if (status === 'allowed' || status === 'withdrawn') shown = NOTHING;
         },
         within(scope),
       );
       bus.subscribe(
-        `session.${topicId}.idle`,
-        () => {
-          shown = { key: '', isRelayed: false };
+        `session.${topicId}.*`,
+        ({ state }) => {
+          if (state === 'idle' || state === 'starting') shown = NOTHING;
         },
         within(scope),
       );
@@ -69,12 +76,12 @@ export function promptGate(runtime: Runtime<UnattendedSettings>, topic: Topic): 
             );
         } else if (open.length > 0 || runtime.takeovers.has(topicId)) {
           // The CLI shows a hook's request as a dialog too, and a person at the keyboard needs no relay.
-          shown = { key: '', isRelayed: false };
+          shown = NOTHING;
         } else if (shown.key !== key) {
           // A menu must stand for two looks, so that one on its way out is not relayed.
           shown = { key, isRelayed: false };
         } else if (menu && !shown.isRelayed) {
-          shown.isRelayed = true;
+          shown = { key, isRelayed: true };
           relay(runtime, topic, menu);
         }
         return undefined;

@@ -42,6 +42,14 @@ export function runKeeper(runtime: Runtime): WorkerSpec {
         ({ id, topicId }) => void (runs.openIn(topicId)?.id === id && review()),
         within(scope),
       );
+      bus.subscribe(
+        'approval.*.opened',
+        ({ id, topicId, topic, tool }) => {
+          const text = `${topic} waits for approval ${id} (${tool}). See \`coppice approvals\`.`;
+          if (runs.openIn(topicId)) bus.publish('notice.post', { text });
+        },
+        within(scope),
+      );
       bus.subscribe('session.*.asleep', ({ topicId }) => void done.delete(topicId), within(scope));
       bus.subscribe(
         'session.*.idle',

@@ -7,6 +7,7 @@ import {
   diagnosis,
   duration,
   LOOP_MS,
+  lastOf,
   type Symptoms,
   triagePrompt,
 } from '../../policies/triage.js';
@@ -55,7 +56,8 @@ export function stallSentinel(runtime: Runtime<UnattendedSettings>, topic: Topic
         recordFinding(runtime, { topicId, sentinel: 'stall', action, reason });
         if (action === 'interrupt') bus.publish(`topic.${topicId}.unstick`, { topic: topic.name, reason });
         if (action === 'restart') bus.publish(`topic.${topicId}.restart`, { topic: topic.name });
-        const text = `The agent made ${reason}. ${TOLD[action]}`;
+        const shown = action === 'report' ? `\n\n${lastOf(seen.sight.screen.lines, 15)}` : '';
+        const text = `The agent made ${reason}. ${TOLD[action]}${shown}`;
         tellPerson(runtime, topicId, text, `stall:${action}:${message.id}:${began}`);
       };
     },

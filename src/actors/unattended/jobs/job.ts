@@ -61,6 +61,14 @@ export const jobKeys = z.object({
 });
 export type JobSettings = z.infer<typeof jobKeys>;
 
-/** Its first scheduled time after `after`. */
-export const nextTime = ({ schedule, timezone }: Job, after: number): number =>
-  new Cron(schedule, { timezone }).nextRun(new Date(after))?.getTime() ?? Infinity;
+const lastWorkedOut = new WeakMap<Job, { after: number; next: number }>();
+
+/** Its first scheduled time after `after`. Time zones are slow, so the last answer is kept while it holds. */
+export function nextTime(job: Job, after: number): number {
+  const last = lastWorkedOut.get(job);
+  if (last && last.after <= after && after < last.next) return last.next;
+  const next =
+    new Cron(job.schedule, { timezone: job.timezone }).nextRun(new Date(after))?.getTime() ?? Infinity;
+  lastWorkedOut.set(job, { after, next });
+  return next;
+}
