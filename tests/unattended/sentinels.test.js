@@ -17,13 +17,15 @@ vi.mock('../../src/terminal/effort.js', () => ({
 }));
 
 const AGENT = 100;
+/** The prompt gate's looks would be most of a long simulation. */
+const FEWER_LOOKS = { promptGate: { checkMs: 5 * MINUTE } };
 const DIALOGS = { 'claude-code': 'dialog-permission', 'codex-cli': 'approval-command' };
 const everything = (world) => world.heard(/^(sentinel|topic|notice)\./);
 const actions = (world) => world.heard(/^sentinel\./).map(({ action }) => action);
 
 /** A topic in the middle of a turn, whose screen has a clock that runs. */
-async function working(framework) {
-  const world = simulate({}, (runtime) => [
+async function working(framework, sentinels = {}) {
+  const world = simulate({ sentinels }, (runtime) => [
     approvals(runtime),
     ...[stallSentinel, watchdogSentinel, promptGate].map((spec) =>
       spec(runtime, runtime.store.topics.get(1)),
@@ -100,7 +102,7 @@ async function working(framework) {
 
 describe.each(Object.keys(DIALOGS))('%s', (framework) => {
   test('a day of healthy work raises no intervention', async () => {
-    const world = await working(framework);
+    const world = await working(framework, FEWER_LOOKS);
     world.judge = () => ({ stuck: false, reason: 'it waits for a remote build' });
     const during = async (ms, begin, end) => {
       await begin();
@@ -128,7 +130,7 @@ describe.each(Object.keys(DIALOGS))('%s', (framework) => {
   });
 
   test('a frozen model is interrupted, restarted three times, and then reported once', async () => {
-    const world = await working(framework);
+    const world = await working(framework, FEWER_LOOKS);
     await pass(5 * MINUTE);
     expect(everything(world)).toEqual([]);
     await pass(HOUR);
@@ -209,7 +211,7 @@ test.each([
 });
 
 test('a tool that never ends is reported once, and left', async () => {
-  const world = await working('claude-code');
+  const world = await working('claude-code', FEWER_LOOKS);
   world.hook('tool', { kind: 'mcp' });
   await pass(4 * HOUR);
   expect(actions(world)).toEqual(['report']);
