@@ -42,7 +42,7 @@ describe('stall triage', () => {
   useWorld({ stall: { checkMs: 200, quietMs: 2500 } });
 
   describe.concurrent.each(FRAMEWORKS)('on %s', (framework) => {
-    test('a model that is frozen from the start is interrupted, then restarted, and has the message once', async () => {
+    test('a model that is frozen from the start is interrupted, keeps its message, and is then restarted', async () => {
       const topic = `frozen-${framework}`;
       const text = `freeze ${framework}`;
       world.when(inConversation(text), ({ said }) =>
@@ -51,7 +51,9 @@ describe('stall triage', () => {
       expect(await world.say(topic, text)).toMatchObject({ status: 'answered', reply: 'thawed' });
 
       expect((await actions(topic, 'stall')).slice(0, 2)).toEqual(['interrupt', 'restart']);
-      expect(world.requests.findLast(inConversation(text)).prompts.join().split(text)).toHaveLength(2);
+      const [, afterInterrupt] = world.requests.filter(inConversation(text));
+      expect(afterInterrupt.said).not.toContain('was restarted');
+      expect(afterInterrupt.prompts.join().split(text)).toHaveLength(2);
       expect(await notices(topic)).toEqual([
         expect.stringContaining('It was interrupted'),
         expect.stringContaining('It was restarted'),

@@ -63,6 +63,20 @@ describe.concurrent.each(FRAMEWORKS)('a run on %s', (framework) => {
     await until(async () => !(await world.get('/sessions')).some(({ topic }) => topic === run.topic));
   });
 
+  test('is reminded of its goal after a compaction in the middle of its turn', async () => {
+    const goal = `a long job for ${framework}`;
+    const steps = [{ shell: 'true' }, { shell: 'true', usage: { input: 990_000 } }, { shell: 'true' }];
+    world.when(
+      (request) => request.body.includes(goal) && !isJudge(request),
+      ({ compaction, body }) =>
+        compaction
+          ? { text: goal }
+          : (steps.shift() ?? { text: `reminded: ${body.includes(`with this goal: ${goal}`)}` }),
+    );
+    const run = await ended(await spawn({ prompt: goal, framework, permissions: 'autonomous' }));
+    expect(run).toMatchObject({ status: 'finished', reply: 'reminded: true' });
+  });
+
   test('is stopped at its idle limit', async () => {
     world.when('stare at the wall', never);
     const run = await ended(await spawn({ prompt: 'stare at the wall', framework, idleLimitMinutes: 0.02 }));

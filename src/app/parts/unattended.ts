@@ -31,6 +31,8 @@ export const unattendedPart: Part = (runtime) => ({
     const wanted = SENTINELS.filter(([key]) => runtime.config.sentinels[key].enabled);
     return [...wanted.map(([, spec]) => spec(runtime, topic)), ...(run ? [idleSentinel(runtime, run)] : [])];
   },
-  sentinels: [runKeeper(runtime), scheduler(runtime, jobSource(runtime))],
+  // A worker only hosts sessions. Its daemon keeps the deadlines and the schedule.
+  sentinels:
+    runtime.config.role === 'worker' ? [] : [runKeeper(runtime), scheduler(runtime, jobSource(runtime))],
   routes: unattendedRoutes(runtime),
 });
