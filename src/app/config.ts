@@ -11,6 +11,7 @@ import { isInside } from '../policies/permissions.js';
 import { Refusal } from '../policies/refusal.js';
 import { absolutePath, expandHome } from '../terminal/paths.js';
 import { readJsonc } from './jsonc.js';
+import { capabilitiesSettings } from './parts/capabilities.js';
 import { extrasSettings } from './parts/extras.js';
 import { guardsSettings } from './parts/guards.js';
 import { inspectorSettings } from './parts/inspector.js';
@@ -32,6 +33,7 @@ const configShape = z.strictObject({
   ...inspectorSettings.shape,
   ...extrasSettings.shape,
   ...natsSettings.shape,
+  ...capabilitiesSettings.shape,
 });
 
 export type Config = z.infer<typeof configShape> & { role: 'daemon' | 'worker' };

@@ -14,6 +14,7 @@ import { Leases } from '../store/leases.js';
 import type { Topic } from '../store/topics.js';
 import { type SupervisorSpec, supervisor } from '../supervisors/index.js';
 import type { Config } from './config.js';
+import { capabilitiesPart } from './parts/capabilities.js';
 import { clusterPart } from './parts/cluster.js';
 import { extrasPart } from './parts/extras.js';
 import { guardsPart } from './parts/guards.js';
@@ -38,6 +39,7 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
     inspectorPart,
     extrasPart,
     clusterPart,
+    capabilitiesPart,
   ].map((part) => part(runtime));
   const under = (place: 'core' | 'providers' | 'sentinels' | 'bridges') =>
     parts.flatMap((part) => part[place] ?? []);

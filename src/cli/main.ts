@@ -2,6 +2,7 @@
 /** The `coppice` command. Whatever is heavy is imported only by the command that needs it. */
 import { Command } from 'commander';
 import { approvalCommands } from './commands/approvals.js';
+import { capabilitiesCommands } from './commands/capabilities.js';
 import { completionsCommands } from './commands/completions.js';
 import { daemonCommands } from './commands/daemon.js';
 import { extrasCommands } from './commands/extras.js';
@@ -25,6 +26,7 @@ for (const register of [
   approvalCommands,
   observeCommands,
   workerCommands,
+  capabilitiesCommands,
 
   operationsCommands,
   completionsCommands,
