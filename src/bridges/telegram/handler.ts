@@ -1,14 +1,11 @@
 /** What a paired user's message or press does. Any of it may run again after a crash, and then changes nothing. */
 import { kindOf } from '../../actors/commands/table.js';
 import { incomingMessage, type Receipt } from '../../actors/inbox.js';
-import { hideLoginCode } from '../../actors/login.js';
 import { BusError } from '../../bus/index.js';
 import { parseCommandLine } from '../../policies/command-line.js';
 import { Refusal } from '../../policies/refusal.js';
 import { plain } from '../../policies/rich-text.js';
-import { Questions } from '../../store/routing.js';
 import type { Place } from '../../store/telegram.js';
-import type { Topic } from '../../store/topics.js';
 import { parseInput } from '../parse.js';
 import { COMMIT } from '../public-commands.js';
 import type { ApprovalCards } from './approvals.js';
@@ -24,19 +21,13 @@ import { queuedRef } from './replies.js';
 import { type Sender, textContent } from './sender.js';
 import { addressedText, isUnreadable, type Press, placeOf } from './update.js';
 
-const userOf = (id: number | undefined): string => `telegram:${id}`;
-
 export class Handler {
-  readonly #questions: Questions;
-
   constructor(
     private readonly bridge: Bridge,
     private readonly sender: Sender,
     private readonly cards: ApprovalCards,
     private readonly botName: string,
-  ) {
-    this.#questions = new Questions(bridge.runtime.store.db);
-  }
+  ) {}
 
   async messages(group: Arrival[]): Promise<void> {
     const { message } = group[0] as Arrival;
@@ -82,10 +73,9 @@ export class Handler {
     const topic = topicAt(bridge, place);
     const key = `telegram:${bridge.bot.id}:${updateId}:${message.message_id}`;
     if (bridge.runtime.store.messages.withKey(topic.id, key)) return undefined;
-    const { text, faults } =
-      isCommand || (isTyped && this.#answersCoppice(topic, words, message.from?.id))
-        ? { text: words, faults: [] }
-        : await composePrompt(bridge, topic.id, group, words);
+    const { text, faults } = isCommand
+      ? { text: words, faults: [] }
+      : await composePrompt(bridge, topic.id, group, words);
     bridge.scope.signal.throwIfAborted();
     if (text) {
       const receipt = await this.#accept(
@@ -99,13 +89,8 @@ export class Handler {
     return faults.join('\n');
   }
 
-  /** A sign-in code, or the answer to a routing question, is read as it stands and must not go under a quote. */
-  #answersCoppice({ id, name }: Topic, words: string, userId: number | undefined): boolean {
-    return this.#questions.open(id)?.user === userOf(userId) || hideLoginCode(name, words) !== words;
-  }
-
   #accept(topic: string, text: string, key: string, userId: number | undefined): Promise<Receipt> {
-    const message = parseInput(incomingMessage, { topic, text, key, user: userOf(userId) });
+    const message = parseInput(incomingMessage, { topic, text, key, user: `telegram:${userId}` });
     return this.bridge.runtime.bus.request('message.accept', message, COMMIT);
   }
 
