@@ -1,10 +1,15 @@
 /** grammY's client. Every URL holds the token, so every failure leaves here as a `BotError`, which does not. */
 import { setMaxListeners } from 'node:events';
-import { Api, type HttpError } from 'grammy';
+import { createRequire } from 'node:module';
+import type { Api, HttpError } from 'grammy';
 import type { ResponseParameters } from 'grammy/types';
 import { Refusal } from '../../policies/refusal.js';
 import type { Place } from '../../store/telegram.js';
 import { type BotOptions, botIdOf } from './settings.js';
+
+// Node 20 stops following links if the last file that it looked at was a FIFO, as our panes have. Under a linked
+// node_modules, a late `import` of a CommonJS package then has no exports, while `require` still works.
+export const grammy = createRequire(import.meta.url)('grammy') as typeof import('grammy');
 
 const MAX_DOWNLOAD_BYTES = 20 * 1024 * 1024;
 const DOWNLOAD_TIMEOUT_MS = 120_000;
@@ -82,7 +87,7 @@ export class Bot {
 
   #client(timeoutSeconds: number, fallback: AbortSignal): Api {
     const { token, apiRoot } = this.options;
-    const api = new Api(token, { apiRoot, timeoutSeconds });
+    const api = new grammy.Api(token, { apiRoot, timeoutSeconds });
     api.config.use(async (call, method, payload, signal) => {
       const answer = await call(method, payload, signal ?? (fallback as never)).catch(
         ({ error }: HttpError) => {

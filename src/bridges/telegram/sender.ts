@@ -4,7 +4,7 @@
  */
 import { readFile, stat } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { InputFile } from 'grammy';
+import type { InputFile } from 'grammy';
 import { announce, SYSTEM_TOPIC } from '../../actors/turns.js';
 import { isInside } from '../../policies/permissions.js';
 import { Refusal } from '../../policies/refusal.js';
@@ -12,7 +12,7 @@ import { type Formatted, plain, split } from '../../policies/rich-text.js';
 import { freeAt, type Limit, spareShare, spend } from '../../policies/send-budget.js';
 import type { Content, Place, Post, RANKS } from '../../store/telegram.js';
 import { absolutePath } from '../../terminal/paths.js';
-import { addressOf, BotError, isGroup } from './bot.js';
+import { addressOf, BotError, grammy, isGroup } from './bot.js';
 import type { Bridge } from './bridge.js';
 import { markGone, moveChat } from './places.js';
 
@@ -206,7 +206,7 @@ export class Sender {
     }
     const document =
       content.type === 'document'
-        ? new InputFile(Buffer.from(content.text), content.name)
+        ? new grammy.InputFile(Buffer.from(content.text), content.name)
         : await readAttachment(content);
     return (await uploads.raw.sendDocument({ ...addressOf(place), document })).message_id;
   }
@@ -290,5 +290,8 @@ async function readAttachment({ path, workspace }: { path: string; workspace: st
   const facts = await stat(real).catch(unreadable);
   if (!facts.isFile() || facts.size === 0) throw refuse('It is empty, or is not a file.');
   if (facts.size > MAX_UPLOAD_BYTES) throw refuse('Telegram takes 50 MB at most.');
-  return new InputFile(await readFile(real).catch(unreadable), basename(real).replace(/[\p{Cc}";]/gu, '_'));
+  return new grammy.InputFile(
+    await readFile(real).catch(unreadable),
+    basename(real).replace(/[\p{Cc}";]/gu, '_'),
+  );
 }
