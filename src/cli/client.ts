@@ -42,8 +42,14 @@ export interface BusEvent {
 
 export async function* followEvents(subject: string): AsyncGenerator<BusEvent> {
   const response = await open(`/events?subject=${encodeURIComponent(subject)}`, {});
-  for await (const line of createInterface({ input: response })) {
-    if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+  try {
+    for await (const line of createInterface({ input: response })) {
+      if (line.startsWith('data: ')) yield JSON.parse(line.slice('data: '.length));
+    }
+  } catch {
+    throw new Refusal('connection_lost', 'The daemon has stopped.');
+  } finally {
+    response.destroy();
   }
 }
 

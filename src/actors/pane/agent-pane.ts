@@ -1,10 +1,10 @@
 /** An agent CLI in a pane: its folder, its hook calls, its screen and its end. */
 import { randomBytes } from 'node:crypto';
 import { mkdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Framework, ScreenState } from '../../frameworks/framework.js';
 import type { PaneSpec, Screen, Terminal } from '../../terminal/index.js';
-import { descendantsOf } from '../../terminal/processes.js';
+import { descendantsOf, listProcesses } from '../../terminal/processes.js';
 import { createSpool } from '../../terminal/spool.js';
 
 export type Sight = ScreenState & { screen: Screen };
@@ -17,6 +17,7 @@ export const newPaneId = (kind: string): string => `${kind}-${randomBytes(5).toS
 export class AgentPane {
   readonly dir: string;
   readonly terminal: Terminal;
+  readonly #home: string;
 
   constructor(
     { home, terminal }: { home: string; terminal: Terminal },
@@ -25,6 +26,7 @@ export class AgentPane {
   ) {
     this.dir = join(panesFolder(home), id);
     this.terminal = terminal;
+    this.#home = home;
   }
 
   async createFolder(): Promise<void> {
@@ -43,14 +45,11 @@ export class AgentPane {
     return screen && { ...this.framework.readScreen(screen), screen };
   }
 
-  /** The CLI's native process, behind any wrappers. */
+  /** The CLI's native process. A wrapper may share its name, but is run by an interpreter. */
   async findAgent(launcherPid: number): Promise<number> {
-    const family = await descendantsOf(launcherPid);
-    const isAgent = ({ name }: { name: string }): boolean => name.startsWith(this.framework.program);
-    let agent = family.find(isAgent) ?? family[0];
-    for (const other of family) {
-      if (other.ppid === agent?.pid && other.name === agent.name) agent = other;
-    }
+    const [family, all] = await Promise.all([descendantsOf(launcherPid), listProcesses(this.#home)]);
+    const programOf = (pid: number): string => basename(all.find((it) => it.pid === pid)?.argv[0] ?? '');
+    const agent = family.find(({ pid }) => programOf(pid).startsWith(this.framework.program)) ?? family[0];
     return agent?.pid ?? launcherPid;
   }
 
