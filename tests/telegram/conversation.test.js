@@ -18,7 +18,7 @@ describe('in', () => {
     expect(
       bot.api
         .in(here)
-        .filter(({ buttons }) => buttons.length === 0)
+        .filter(({ text }) => /\bhi\b/.test(text))
         .map(({ text }) => text),
     ).toEqual(['echo: hi']);
   });
