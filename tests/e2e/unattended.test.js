@@ -65,7 +65,12 @@ describe.concurrent.each(FRAMEWORKS)('a run on %s', (framework) => {
 
   test('is reminded of its goal after a compaction in the middle of its turn', async () => {
     const goal = `a long job for ${framework}`;
-    const steps = [{ shell: 'true' }, { shell: 'true', usage: { input: 990_000 } }, { shell: 'true' }];
+    const steps = [
+      { shell: 'true' },
+      { shell: 'true', usage: { input: 990_000 } },
+      { shell: 'true' },
+      { shell: 'true' },
+    ];
     world.when(
       (request) => request.body.includes(goal) && !isJudge(request),
       ({ compaction, body }) =>
