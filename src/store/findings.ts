@@ -3,7 +3,14 @@ import { Repository } from './repository.js';
 /** One thing that a sentinel or the stop gate did or decided. Their ladders and brakes are worked out from these. */
 export interface Finding {
   topicId: number;
-  sentinel: 'stall' | 'watchdog' | 'prompt-gate' | 'instructions' | 'regrounding' | 'stop-gate';
+  sentinel:
+    | 'stall'
+    | 'watchdog'
+    | 'prompt-gate'
+    | 'instructions'
+    | 'regrounding'
+    | 'background'
+    | 'stop-gate';
   action: string;
   reason: string;
   at: number;

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { isRunning } from '../../dist/terminal/processes.js';
-import { FRAMEWORKS, until, World } from '../support/world.js';
+import { FRAMEWORKS, gate, until, World } from '../support/world.js';
 
 const never = () => new Promise(() => {});
 const YEARLY = '0 0 1 7 *';
@@ -106,6 +106,30 @@ test('a chat turn is not judged, and missing instructions are reported', async (
   expect(await run).toMatchObject({ status: 'finished', reply: 'echo: /help me' });
   expect(world.requests.filter((it) => isJudge(it) && it.prompt.includes('just chatting'))).toEqual([]);
   await until(async () => (await flushed()).includes('Codex has not loaded AGENTS.md'));
+});
+
+test('a run lasts until its subagents are done, and ends with the answer that follows', async () => {
+  const subagent = gate();
+  const delegate = {
+    tool: 'Agent',
+    input: { description: 'part', prompt: 'do the part', subagent_type: 'general-purpose' },
+  };
+  world.when('hand it out', ({ toolResults }) =>
+    toolResults.length > 0 ? { text: 'handed out' } : delegate,
+  );
+  world.when(
+    ({ said }) => said === 'do the part',
+    () => subagent.then(() => ({ text: 'part done' })),
+  );
+  world.when('Your background work has ended', { text: 'all done' });
+  const run = await spawn({ prompt: 'hand it out', permissions: 'autonomous' });
+  await world.asked('hand it out');
+  const pane = await world.pane(run.topic);
+  await until(async () =>
+    (await world.terminal.look(pane)).lines.join().includes('Waiting for 1 background agent'),
+  );
+  subagent.open();
+  expect(await ended(run)).toMatchObject({ status: 'finished', reply: 'all done' });
 });
 
 test('the owner is told when a run waits for an approval', async () => {

@@ -62,8 +62,10 @@ export function runKeeper(runtime: Runtime): WorkerSpec {
   };
 }
 
-function outcomeOf(runtime: Runtime, run: Run, { status }: Message): RunOutcome {
-  if (status !== 'answered') return run.outcome ?? (status === 'failed' ? 'failed' : 'stopped');
+function outcomeOf(runtime: Runtime, run: Run, { status, stopAsked }: Message): RunOutcome {
+  if (run.outcome) return run.outcome;
+  if (status === 'failed') return 'failed';
+  if (status !== 'answered' || stopAsked === 'end') return 'stopped';
   const rulings = recordsOf(runtime).findings.since(run.topicId, 'stop-gate', 0);
   return rulings.some(({ action }) => action === 'force_allow') ? 'stuck' : 'finished';
 }
