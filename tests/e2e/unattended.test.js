@@ -157,12 +157,16 @@ test('`coppice jobs` lists a job and runs it, and the result goes to its topic',
   expect((await world.cli('jobs')).stdout).toMatch(
     /digest +0 0 1 7 \* Asia\/Tokyo +medium +idle +\d{4}-06-30/,
   );
+  const release = gate();
+  world.when(
+    ({ said }) => said === 'write the digest',
+    () => release.then(() => ({ text: 'the digest' })),
+  );
   expect((await world.cli('jobs', 'run', 'digest')).code).toBe(0);
   expect((await world.http('/jobs/digest/run', {})).status).toBe(409);
+  release.open();
   expect((await world.http('/jobs/nothing/run', {})).status).toBe(404);
-  expect(await until(async () => (await said('news'))[0])).toMatch(
-    /has finished[\s\S]*echo: write the digest/,
-  );
+  expect(await until(async () => (await said('news'))[0])).toMatch(/has finished[\s\S]*\n\nthe digest$/);
   expect(await job('digest')).toMatchObject({ state: 'idle', last: { outcome: 'finished' } });
 });
 
