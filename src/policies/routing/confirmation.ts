@@ -38,7 +38,7 @@ export function reasonToAsk(
 }
 
 const SHORT_REPLIES: [RegExp, Source][] = [
-  [/^(ok|c|yes|y|go|👍[\p{Emoji_Modifier}\uFE0F]?)$/iu, 'confirmed'],
+  [/^(ok|c|yes|y|go|👍(\p{Emoji_Modifier}|\uFE0F)?)$/iu, 'confirmed'],
   [/^(one-?shot|once)$/i, 'confirmed-one-shot'],
   [/^\/?route\s+reset$/i, 'reset-defaulted'],
   [/^no?$/i, 'overridden-this-task'],
