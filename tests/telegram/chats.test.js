@@ -250,7 +250,7 @@ describe('trouble', () => {
     await until(() => events.length > 1);
     await ask(group, '/route claude-code', 'now uses');
     await heard(group, 'echo: are you there?');
-    expect([count(group, 'Your messages are kept'), count(group, 'has recovered')]).toEqual([1, 1]);
+    expect([count(group, '/nowhere/codex'), count(group, 'has recovered')]).toEqual([1, 1]);
     expect(bot.api.calls.filter(({ method }) => method === 'sendChatAction')).toEqual([]);
   });
 });
