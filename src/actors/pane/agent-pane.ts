@@ -1,6 +1,7 @@
 /** An agent CLI in a pane: its folder, its hook calls, its screen and its end. */
 import { randomBytes } from 'node:crypto';
-import { mkdir, rm } from 'node:fs/promises';
+import { rmSync, statSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import type { Framework, ScreenState } from '../../frameworks/framework.js';
 import type { PaneSpec, Screen, Terminal } from '../../terminal/index.js';
@@ -54,6 +55,8 @@ export class AgentPane {
   }
 
   async removeFolder(): Promise<void> {
-    await rm(this.dir, { recursive: true, force: true });
+    rmSync(this.dir, { recursive: true, force: true });
+    // Node 20's loader stops following links while the last file looked at was a FIFO, which breaks late imports.
+    statSync('/');
   }
 }

@@ -14,14 +14,15 @@ import type { AgentPane, Sight } from './agent-pane.js';
 const MENU_HINT = /enter (to )?(confirm|continue|select)|esc to (cancel|close)|^\s*[❯›>] \d\. /im;
 const UNKNOWN_MENU_MS = 2000;
 const UNKNOWN_SCREEN_MS = 20_000;
-const KEY_EFFECT_MS = 1000;
+const DIALOG_SETTLE_MS = 200;
+const KEY_EFFECT_MS = 3000;
 const ABANDONED_DRAFT_MS = 30_000;
 const DOUBLE_PRESS_MS = 1500;
 const CALM_MS = 1000;
 
 type Look = Sight & {
   text: string;
-  /** How long the screen has been in this state, with this draft. */
+  /** How long the screen has been read the same way. */
   steadyMs: number;
 };
 
@@ -33,7 +34,8 @@ async function* looks(pane: AgentPane, signal: AbortSignal, soonestMs: number): 
     signal.throwIfAborted();
     if (sight) {
       const text = sight.screen.lines.join('\n');
-      const mark = `${sight.state} ${sight.state === 'ready' ? sight.draft : MENU_HINT.test(text)}`;
+      const { screen: _, ...reading } = sight;
+      const mark = JSON.stringify([reading, sight.state === 'unknown' && MENU_HINT.test(text)]);
       if (mark !== steady.mark) steady = { mark, since: performance.now() };
       yield { ...sight, text, steadyMs: performance.now() - steady.since };
     }
@@ -91,7 +93,9 @@ export async function awaitPrompt(
   for await (const look of looks(pane, signal, 12)) {
     if (look.state === 'ready' || (look.state === 'busy' && !booting)) return;
     if (booting && look.state === 'blocked') throw new OutageError(look.outage);
-    if (booting && look.state === 'dialog') await press(look.key, look.text);
+    // A dialog that has only just appeared refuses keys, and goes back to its default, which may be to exit.
+    if (booting && look.state === 'dialog' && look.steadyMs >= DIALOG_SETTLE_MS)
+      await press(look.key, look.text);
     if (!patient) refuseIfStuck(pane, look);
   }
 }
