@@ -2,6 +2,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { guardsSettings } from '../actors/guards/settings.js';
 import { sessionSettings } from '../actors/session/settings.js';
 import { httpSettings } from '../bridges/http/index.js';
 import { natsSettings } from '../bridges/nats/settings.js';
@@ -12,10 +13,9 @@ import { Refusal } from '../policies/refusal.js';
 import { absolutePath, expandHome } from '../terminal/paths.js';
 import { readJsonc } from './jsonc.js';
 import { capabilitiesSettings } from './parts/capabilities.js';
-import { extrasSettings } from './parts/extras.js';
-import { guardsSettings } from './parts/guards.js';
 import { inspectorSettings } from './parts/inspector.js';
 import { operationsSettings } from './parts/operations.js';
+import { peerSettings } from './parts/peers.js';
 import { providersSettings } from './parts/providers.js';
 import { routingSettings } from './parts/routing.js';
 import { telegramSettings } from './parts/telegram.js';
@@ -31,7 +31,7 @@ const configShape = z.strictObject({
   ...guardsSettings.shape,
   ...unattendedSettings.shape,
   ...inspectorSettings.shape,
-  ...extrasSettings.shape,
+  ...peerSettings.shape,
   ...natsSettings.shape,
   ...capabilitiesSettings.shape,
 });

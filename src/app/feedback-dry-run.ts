@@ -7,7 +7,7 @@ import { compareFingerprints, compareOutcomes, type Divergence } from '../polici
 import { Refusal } from '../policies/refusal.js';
 import { openDatabase } from '../store/database.js';
 import { FeedbackStore, shadowOf } from '../store/feedback.js';
-import tables from '../store/migrations/007-extras.js';
+import tables from '../store/migrations/007-feedback-and-peers.js';
 import { readJsonc } from './jsonc.js';
 
 /** Exports write an absent value either way. */

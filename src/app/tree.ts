@@ -16,11 +16,11 @@ import { type SupervisorSpec, supervisor } from '../supervisors/index.js';
 import type { Config } from './config.js';
 import { capabilitiesPart } from './parts/capabilities.js';
 import { clusterPart } from './parts/cluster.js';
-import { extrasPart } from './parts/extras.js';
-import { guardsPart } from './parts/guards.js';
+import { feedbackPart } from './parts/feedback.js';
 import { inspectorPart } from './parts/inspector.js';
 import { operationsPart } from './parts/operations.js';
 import type { Contribution } from './parts/part.js';
+import { peersPart } from './parts/peers.js';
 import { providersPart } from './parts/providers.js';
 import { routingPart } from './parts/routing.js';
 import { telegramPart } from './parts/telegram.js';
@@ -34,10 +34,10 @@ export function rootTree(runtime: Runtime<Config>, http: Omit<HttpOptions, 'rout
     providersPart,
     telegramPart,
     routingPart,
-    guardsPart,
     unattendedPart,
     inspectorPart,
-    extrasPart,
+    feedbackPart,
+    peersPart,
     clusterPart,
     capabilitiesPart,
   ].map((part) => part(runtime));

@@ -5,7 +5,7 @@ import { approvalCommands } from './commands/approvals.js';
 import { capabilitiesCommands } from './commands/capabilities.js';
 import { completionsCommands } from './commands/completions.js';
 import { daemonCommands } from './commands/daemon.js';
-import { extrasCommands } from './commands/extras.js';
+import { feedbackCommands } from './commands/feedback.js';
 import { initCommands } from './commands/init.js';
 import { inspectCommands } from './commands/inspect.js';
 import { jobsCommands } from './commands/jobs.js';
@@ -34,7 +34,7 @@ for (const register of [
   routeCommands,
   jobsCommands,
   inspectCommands,
-  extrasCommands,
+  feedbackCommands,
 ])
   register(program);
 

@@ -3,8 +3,8 @@ import { parseCommandLine } from '../../policies/command-line.js';
 import type { Message } from '../../store/messages.js';
 import { chatCommands } from './chat.js';
 import type { Command } from './command.js';
-import { extrasCommands } from './extras.js';
-import { noticesCommands } from './notices.js';
+import { feedback } from './feedback.js';
+import { flush } from './notices.js';
 import { lifeline } from './lifeline.js';
 import { route } from './route.js';
 import { interrupt, restart, sessions, status } from './session.js';
@@ -34,8 +34,8 @@ export const COMMANDS = new Map<string, Command>(
     status,
     sessions, lifeline, ...usageCommands,
     ...chatCommands,
-    ...noticesCommands,
-    ...extrasCommands,
+    flush,
+    feedback,
     help,
   }),
 );

@@ -1,7 +1,9 @@
+/** Upkeep: the store's faults, orphaned panes, the line to the lifeline, and word of an upgrade. See docs/operations.md. */
 import { z } from 'zod';
 import { within } from '../../actors/binding.js';
 import { reaper, reaperSettings } from '../../actors/operations/reaper.js';
 import { storeWatch } from '../../actors/operations/store-watch.js';
+import { upgradeNotice } from '../../actors/upgrade.js';
 import { LIFELINE_DEFAULTS } from '../../policies/revival.js';
 import { askLifeline } from '../lifeline/client.js';
 import type { Part } from './part.js';
@@ -18,7 +20,7 @@ export const operationsSettings = z.object({
 });
 
 export const operationsPart: Part = (runtime) => ({
-  sentinels: [reaper(runtime)],
+  sentinels: [reaper(runtime), upgradeNotice(runtime)],
   core: [
     storeWatch(runtime),
     {

@@ -1,3 +1,4 @@
+/** Suggest and confirm: a framework and model for each task, in topics set to `/route auto`. See docs/routing.md. */
 import { Adviser } from '../../actors/routing/adviser.js';
 import { routing } from '../../actors/routing/index.js';
 import { routingRoute } from '../../bridges/http/routes/routing.js';

@@ -1,3 +1,4 @@
+/** Work that nobody watches: runs, jobs, the sentinels and the notifier. See docs/unattended.md and docs/jobs.md. */
 import { z } from 'zod';
 import { instructionsVerifier, regrounder } from '../../actors/unattended/grounding.js';
 import { jobKeys } from '../../actors/unattended/jobs/job.js';

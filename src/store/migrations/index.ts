@@ -5,7 +5,7 @@ import telegram from './003-telegram.js';
 import routing from './004-routing.js';
 import guards from './005-guards.js';
 import unattended from './006-unattended.js';
-import extras from './007-extras.js';
+import feedbackAndPeers from './007-feedback-and-peers.js';
 import cluster from './008-cluster.js';
 
 /** A store's format is the number of these that it has had. Once released, a migration never changes. */
@@ -16,6 +16,6 @@ export const MIGRATIONS: string[] = [
   routing,
   guards,
   unattended,
-  extras,
+  feedbackAndPeers,
   cluster,
 ];

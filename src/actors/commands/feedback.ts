@@ -2,7 +2,7 @@ import { Refusal } from '../../policies/refusal.js';
 import { MAX_DESCRIPTION, MAX_TITLE } from '../feedback/index.js';
 import type { Command } from './command.js';
 
-const feedback: Command = {
+export const feedback: Command = {
   argument: '[feature:] <what is wrong or wanted>',
   summary: 'Report a fault or a wish',
   async run({ bus }, _topic, argument, { message }) {
@@ -24,5 +24,3 @@ const feedback: Command = {
     return `Recorded as report ${cluster.reportCount} of ${cluster.clusterId}, whose status is ${cluster.status}.`;
   },
 };
-
-export const extrasCommands: Record<string, Command> = { feedback };

@@ -41,7 +41,7 @@ function describeDryRun({ divergences, ...summary }: DryRun): string {
   ].join('\n');
 }
 
-export function extrasCommands(program: Command): void {
+export function feedbackCommands(program: Command): void {
   const feedback = program.command('feedback').description('see and act on reported faults');
   const command = (usage: string, description: string): Command =>
     feedback
