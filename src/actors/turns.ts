@@ -41,7 +41,8 @@ export type Outcome =
   | { status: 'failed'; errorCode: string; errorMessage: string };
 
 export function outcomeOf({ status, reply, errorCode, errorMessage }: Message): Outcome {
-  if (status === 'failed') return { status, errorCode: errorCode ?? 'unknown', errorMessage: errorMessage ?? '' };
+  if (status === 'failed')
+    return { status, errorCode: errorCode ?? 'unknown', errorMessage: errorMessage ?? '' };
   return status === 'answered' ? { status, reply } : { status: 'interrupted' };
 }
 

@@ -12,8 +12,8 @@ import type { Runtime } from './runtime.js';
 
 declare module '../bus/index.js' {
   interface Subjects {
-/** In a cluster, the topic has been given to this node. */
-'topic.*.placed': { topicId: number };
+    /** In a cluster, the topic has been given to this node. */
+    'topic.*.placed': { topicId: number };
     'topic.attach': Call<{ topic: string }, AttachCommand>;
   }
 }
@@ -24,7 +24,7 @@ const COOL_OFF_MS = 2000;
 export function waker(
   runtime: Runtime,
   topicsPath: string,
-runsHere: (topicId: number) => boolean,
+  runsHere: (topicId: number) => boolean,
   topicTree: (topic: Topic) => ChildSpec,
 ): WorkerSpec {
   const { bus, store } = runtime;
@@ -75,12 +75,17 @@ runsHere: (topicId: number) => boolean,
         within(scope),
       );
       bus.subscribe('topic.*.placed', ({ topicId }) => wake(topicId), within(scope));
-bus.serve(
+      bus.serve(
         'topic.attach',
         async ({ topic }) => {
           const { id } = store.topics.ensure(topic);
           await wake(id);
-if (!awakeIds.has(id)) throw new Refusal('no_terminal', 'This topic does not run here. Attach on the worker that has it.', 409);
+          if (!awakeIds.has(id))
+            throw new Refusal(
+              'no_terminal',
+              'This topic does not run here. Attach on the worker that has it.',
+              409,
+            );
           return attachCommand(runtime, id, scope.signal);
         },
         within(scope),

@@ -16,8 +16,8 @@ export interface SessionView {
   /** The agent's native process. */
   pid: number | null;
   /** In a cluster, the worker that runs it. */
-node?: string;
-/** These three are there from an outage until it has healed. */
+  node?: string;
+  /** These three are there from an outage until it has healed. */
   outage?: Outage['kind'];
   cause?: string;
   resetsAt?: number;
