@@ -4,8 +4,8 @@ import type { Message } from '../../store/messages.js';
 import { chatCommands } from './chat.js';
 import type { Command } from './command.js';
 import { feedback } from './feedback.js';
-import { flush } from './notices.js';
 import { lifeline } from './lifeline.js';
+import { flush } from './notices.js';
 import { route } from './route.js';
 import { interrupt, restart, sessions, status } from './session.js';
 import { usageCommands } from './usage.js';
@@ -32,7 +32,9 @@ export const COMMANDS = new Map<string, Command>(
     interrupt,
     restart,
     status,
-    sessions, lifeline, ...usageCommands,
+    sessions,
+    lifeline,
+    ...usageCommands,
     ...chatCommands,
     flush,
     feedback,
