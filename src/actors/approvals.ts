@@ -5,8 +5,12 @@ import type { Question, ToolCall } from '../policies/permissions.js';
 import { Refusal } from '../policies/refusal.js';
 import type { AnswerDetails, Approval, ApprovalOutcome } from '../store/approvals.js';
 import type { WorkerSpec } from '../supervisors/index.js';
+import { alarm } from './alarm.js';
 import { within } from './binding.js';
 import type { Runtime } from './runtime.js';
+
+/** The `tool` of a request that stands for a menu on the screen. No hook call waits for it. */
+export const DIALOG = 'dialog';
 
 export interface ApprovalView
   extends Pick<Approval, 'id' | 'topicId' | 'status' | 'reason' | 'scope' | 'createdAt' | 'expiresAt'> {
@@ -79,17 +83,12 @@ export function approvals(runtime: Runtime): WorkerSpec {
   return {
     id: 'approvals',
     start(scope) {
-      let timer: NodeJS.Timeout | undefined;
-      const expire = scope.guard(() => {
-        clearTimeout(timer);
-        let next = Number.POSITIVE_INFINITY;
-        for (const { id, expiresAt } of store.approvals.open()) {
+      const expire = alarm(scope, () => {
+        for (const { id, expiresAt } of store.approvals.open())
           if (expiresAt <= Date.now()) closeApproval(runtime, id, 'expired');
-          else next = Math.min(next, expiresAt);
-        }
-        if (Number.isFinite(next)) timer = setTimeout(expire, next - Date.now());
+        const deadlines = store.approvals.open().map(({ expiresAt }) => expiresAt);
+        return deadlines.length > 0 ? Math.min(...deadlines) : undefined;
       });
-      scope.defer(() => clearTimeout(timer));
       bus.subscribe('approval.*.opened', expire, within(scope));
       bus.subscribe('approval.*.closed', expire, within(scope));
       bus.serve('approval.answer', (answer) => takeAnswer(runtime, answer), within(scope));

@@ -6,9 +6,15 @@ export function enqueue(
   { store, bus }: Runtime,
   { id: topicId, name: topic }: Topic,
   text: string,
-  user: string,
+  user: string | null = null,
 ): string {
-  const id = store.messages.add({ topicId, kind: 'prompt', origin: 'sender', text, user });
+  const id = store.messages.add({
+    topicId,
+    kind: 'prompt',
+    origin: 'sender',
+    text: text.toWellFormed(),
+    user,
+  });
   bus.publish(`turn.${topicId}.queued`, { id, topic, topicId, kind: 'prompt' });
   return id;
 }

@@ -1,5 +1,6 @@
 /** What counts as progress, and what to do about a turn that has made none. specs/sentinels.md has the tables. */
 import { z } from 'zod';
+import { duration } from './duration.js';
 
 /** A screen without what moves on its own: spinners, clocks and tips. A token count that rises is progress. */
 export function stillText(lines: string[]): string {
@@ -9,9 +10,6 @@ export function stillText(lines: string[]): string {
     .replace(/\b\d+(\.\d+)?(ms|[hms])\b|\b\d+(:\d\d)+\b/g, '')
     .replace(/[^\p{L}\p{N}]/gu, '');
 }
-
-export const duration = (ms: number): string =>
-  ms < 120_000 ? `${Math.round(ms / 1000)} s` : `${Math.round(ms / 60_000)} min`;
 
 /** `report` tells the person and leaves the agent alone. */
 export const diagnosis = z.object({

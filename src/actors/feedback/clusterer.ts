@@ -45,19 +45,11 @@ export class Clusterer {
   }
 
   #found(report: Report, fingerprint: string): string {
-    const idOf = (...words: string[]): string =>
-      `cluster-${words
-        .filter(Boolean)
-        .join('-')
-        .replace(/-+(?=-|$)/g, '')}`;
-    const slug =
-      report.title
-        .toLowerCase()
-        .match(/[a-z0-9]+/g)
-        ?.join('-') ?? '';
-    const plain = idOf(slug.slice(0, 60));
-    const clusterId =
-      slug && !this.store.getCluster(plain) ? plain : idOf(slug.slice(0, 47), fingerprint.slice(0, 12));
+    const words = report.title.toLowerCase().match(/[a-z0-9]+/g) ?? [];
+    const slug = (length: number): string => words.join('-').slice(0, length).replace(/-$/, '');
+    const plain = `cluster-${slug(60)}`;
+    const unique = ['cluster', slug(47), fingerprint.slice(0, 12)].filter(Boolean).join('-');
+    const clusterId = words.length > 0 && !this.store.getCluster(plain) ? plain : unique;
     this.store.upsertClusterFromItem(clusterId, { ...report, fingerprint });
     this.#index({ ...report, clusterId, fingerprint });
     return clusterId;

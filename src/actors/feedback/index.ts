@@ -84,10 +84,9 @@ export function feedback(runtime: Runtime): WorkerSpec {
         signal: scope.signal,
         onError: (err: unknown) => log.error({ err }, 'a degradation was not filed'),
       };
-      for (const part of ['*', '*.*']) {
-        bus.tap(`${part}.degraded`, onDegraded, options);
-        bus.tap(`${part}.healed`, (_, { subject }) => reported.delete(partOf(subject)), options);
-      }
+      for (const pattern of ['*.degraded', '*.*.degraded']) bus.tap(pattern, onDegraded, options);
+      for (const pattern of ['*.healed', '*.*.healed', 'session.*.asleep'])
+        bus.tap(pattern, (_, { subject }) => reported.delete(partOf(subject)), options);
     },
   };
 }

@@ -16,7 +16,8 @@ import {
 } from '../../policies/guards/reviewers.js';
 import { holdsSecret } from '../../policies/guards/wording.js';
 import { Refusal } from '../../policies/refusal.js';
-import { complete } from '../completions/complete.js';
+import { completeAs } from '../consult.js';
+import { reportHealth } from '../report-health.js';
 import type { ReplyCheck, Review } from '../session/review.js';
 import { RESTATE } from './send-backs.js';
 import { abilitiesOf, settingsOf } from './settings.js';
@@ -32,7 +33,7 @@ declare module '../../bus/index.js' {
 const MIN_LENGTH = 20;
 const answerShape = z.strictObject({ yes: z.boolean(), why: z.string() });
 
-async function consult(
+async function opinionOn(
   { runtime, message, reply }: Review,
   question: string,
   timeoutMs: number,
@@ -45,11 +46,10 @@ async function consult(
     message: message.text,
     reply,
   });
-  const { $schema: _, ...schema } = z.toJSONSchema(answerShape);
   const framework = runtime.store.sessions.get(message.topicId)?.framework;
   try {
-    const request = { prompt, schema, framework, timeoutMs, model: review.model, caller: 'response-review' };
-    const { yes, why } = answerShape.parse((await complete(runtime, request, signal)).json);
+    const request = { prompt, framework, timeoutMs, model: review.model, caller: 'response-review' };
+    const { yes, why } = await completeAs(runtime, request, answerShape, signal);
     return { verdict: yes ? 'fault' : 'pass', why: why.slice(0, 500) };
   } catch (error) {
     signal.throwIfAborted();
@@ -58,25 +58,24 @@ async function consult(
 }
 
 async function gatherOpinions(review: Review, signal: AbortSignal): Promise<Opinion[]> {
-  const { bus, health } = review.runtime;
   const { reviewers, triageTimeoutMs, timeoutMs } = settingsOf(review.runtime).review;
-  const triage = await consult(review, TRIAGE_QUESTION, triageTimeoutMs, signal);
+  const triage = await opinionOn(review, TRIAGE_QUESTION, triageTimeoutMs, signal);
   const panel = Object.keys(triage.verdict === 'pass' ? {} : { ...REVIEWERS, ...reviewers })
     .map((name) => ({ name, mode: 'block' as const, question: '', ...REVIEWERS[name], ...reviewers[name] }))
     .filter(({ mode }) => mode !== 'off');
   const opinions = await Promise.all(
     panel.map(async ({ question, ...reviewer }) => ({
       ...reviewer,
-      ...(await consult(review, question, timeoutMs, signal)),
+      ...(await opinionOn(review, question, timeoutMs, signal)),
     })),
   );
 
-  if (mostAbstained(opinions)) {
-    const cause = `Most reviewers did not answer: ${opinions.find(({ verdict }) => verdict === 'abstain')?.why}`;
-    bus.publish('review.degraded', { cause });
-  } else if (health.degradations().some(({ part }) => part === 'review')) bus.publish('review.healed', {});
+  const abstention = mostAbstained(opinions)
+    ? opinions.find(({ verdict }) => verdict === 'abstain')
+    : undefined;
+  reportHealth(review.runtime, 'review', abstention && `Most reviewers did not answer: ${abstention.why}`);
   const { id, topicId } = review.message;
-  bus.publish(`guard.${topicId}.reviewed`, { topicId, id, opinions });
+  review.runtime.bus.publish(`guard.${topicId}.reviewed`, { topicId, id, opinions });
   return opinions;
 }
 

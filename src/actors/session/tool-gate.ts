@@ -9,7 +9,7 @@ import type { ToolCall } from '../../policies/permissions.js';
 import type { Approval } from '../../store/approvals.js';
 import type { Session } from '../../store/sessions.js';
 import type { HookCall } from '../../terminal/spool.js';
-import { closeApproval, openApproval } from '../approvals.js';
+import { closeApproval, DIALOG, openApproval } from '../approvals.js';
 import { ToolGuards } from '../guards/tool-guards.js';
 import type { Runtime } from '../runtime.js';
 
@@ -57,8 +57,8 @@ export class ToolGate {
   review(): void {
     const { store } = this.runtime;
     for (const { id, call } of store.approvals.open(this.session.topicId)) {
-      // A dialog on the screen has no hook call: the prompt gate withdraws it.
-      if (call.tool === 'dialog') continue;
+      // The prompt gate withdraws its own.
+      if (call.tool === DIALOG) continue;
       if (!this.#held.get(id)?.call.isAwaited()) closeApproval(this.runtime, id, 'withdrawn');
     }
     for (const [id, { call, event, context }] of this.#held) {

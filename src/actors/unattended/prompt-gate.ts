@@ -8,15 +8,13 @@ import type { Question } from '../../policies/permissions.js';
 import type { Approval } from '../../store/approvals.js';
 import type { Topic } from '../../store/topics.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
-import { closeApproval, openApproval } from '../approvals.js';
+import { closeApproval, DIALOG, openApproval } from '../approvals.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import { lookAt } from './activity.js';
 import { recordFinding, tellPerson } from './records.js';
 import { sentinel } from './sentinel.js';
 import type { UnattendedSettings } from './settings.js';
-
-const TOOL = 'dialog';
 
 /** The menu at the last look. */
 interface Shown {
@@ -40,7 +38,7 @@ export function promptGate(runtime: Runtime<UnattendedSettings>, topic: Topic): 
       bus.subscribe(
         `approval.${topicId}.closed`,
         async ({ id, tool, status }) => {
-          if (tool !== TOOL) return;
+          if (tool !== DIALOG) return;
           if (status !== 'withdrawn') await obey(runtime, topic, store.approvals.get(id) as Approval);
           // After a refusal the same menu is not put again. After an answer it is a new question.
           if (status === 'allowed' || status === 'withdrawn') shown = NOTHING;
@@ -61,7 +59,7 @@ export function promptGate(runtime: Runtime<UnattendedSettings>, topic: Topic): 
         const menu =
           sight && sight.state !== 'ready' && sight.state !== 'busy' ? readMenu(sight.screen) : undefined;
         const open = store.approvals.open(topicId);
-        const ours = open.find(({ call }) => call.tool === TOOL);
+        const ours = open.find(({ call }) => call.tool === DIALOG);
         const key = keyOf(menu);
         if (ours && keyOf(ours.call.questions?.[0]) !== key) {
           closeApproval(runtime, ours.id, 'withdrawn');
@@ -97,7 +95,13 @@ function relay(runtime: Runtime, { id: topicId, name }: Topic, { question, optio
     topicId,
     likeness: null,
     reason: "The agent's terminal shows a dialog.",
-    call: { tool: TOOL, kind: 'question', summary: question, paths: [], questions: [{ question, options }] },
+    call: {
+      tool: DIALOG,
+      kind: 'question',
+      summary: question,
+      paths: [],
+      questions: [{ question, options }],
+    },
   });
   // Within a turn the session then shows `waiting`. Between turns it stays `degraded`.
   if (runtime.sessions.of(topicId)?.outage === undefined)

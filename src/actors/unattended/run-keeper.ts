@@ -2,15 +2,15 @@
  * Holds runs to their limits, and says once how each has ended. Deadlines are in the store, so one that passes
  * while the daemon is down is met as it starts.
  */
-import { duration } from '../../policies/triage.js';
+import { duration } from '../../policies/duration.js';
 import type { Message } from '../../store/messages.js';
 import type { Run, RunOutcome } from '../../store/runs.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
+import { alarm } from '../alarm.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import { announce } from '../turns.js';
 import { Activity } from './activity.js';
-import { alarm } from './alarm.js';
 import { recordsOf } from './records.js';
 import { describeRun, stopRun } from './runs.js';
 import { sentinel } from './sentinel.js';

@@ -5,6 +5,7 @@ import { frameworkName } from '../../frameworks/index.js';
 import { PERMISSION_MODES } from '../../policies/permissions.js';
 import { Refusal } from '../../policies/refusal.js';
 import type { Run, RunOutcome } from '../../store/runs.js';
+import { enqueue } from '../enqueue.js';
 import { messageText, topicName } from '../inbox.js';
 import type { Runtime } from '../runtime.js';
 import { describeTurn, endTurn, type Turn } from '../turns.js';
@@ -76,14 +77,14 @@ export function startRun(
   const { prompt, framework = config.framework, model = null, permissions = null, reportTo = null } = request;
   const { timeLimitMinutes, idleLimitMinutes } = { ...config.runs, ...request };
   const workspace = request.workspace === undefined ? null : (config.workspaces[request.workspace] ?? null);
-  const topic = `${job ? `job-${job.slug}` : 'run'}-${randomBytes(5).toString('hex')}`;
+  const name = `${job ? `job-${job.slug}` : 'run'}-${randomBytes(5).toString('hex')}`;
   const startedAt = Date.now();
   const run = store.transaction(() => {
-    const topicId = store.topics.ensure(topic).id;
-    store.topics.update(topicId, { framework, model, workspace, permissions });
-    const id = store.messages.add({ topicId, kind: 'prompt', origin: 'sender', text: prompt.toWellFormed() });
+    const topic = store.topics.ensure(name);
+    store.topics.update(topic.id, { framework, model, workspace, permissions });
+    const id = enqueue(runtime, topic, prompt);
     runs.add({
-      topicId,
+      topicId: topic.id,
       id,
       goal: (request.goal ?? prompt.trim().slice(0, MAX_GOAL)).toWellFormed(),
       job: job?.slug ?? null,
@@ -96,7 +97,6 @@ export function startRun(
     return describeRun(runtime, runs.get(id) as Run);
   });
   bus.publish(`run.${run.topicId}.started`, run);
-  bus.publish(`turn.${run.topicId}.queued`, { id: run.id, topic, topicId: run.topicId, kind: 'prompt' });
   return run;
 }
 

@@ -1,10 +1,8 @@
 /** Runs the sentinel machine beside one topic's session, on duty in the states that it names. */
 import { fromPromise } from 'xstate';
-import { z } from 'zod';
 import { type Rung, sentinelMachine } from '../../machines/sentinel.js';
 import type { Scope, WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
-import { type CompletionRequest, complete } from '../completions/complete.js';
 import type { Runtime } from '../runtime.js';
 import type { SessionView } from '../session/session-list.js';
 
@@ -43,23 +41,4 @@ export function sentinel(runtime: Runtime, spec: SentinelSpec): WorkerSpec {
       follow(runtime.sessions.of(topicId));
     },
   };
-}
-
-/** A model's answer in the given shape. Undefined if there is no model, or it is late or answers otherwise. */
-export async function consult<Answer>(
-  runtime: Runtime,
-  request: Omit<CompletionRequest, 'schema'>,
-  shape: z.ZodType<Answer>,
-  signal: AbortSignal,
-): Promise<Answer | undefined> {
-  const { $schema: _, ...schema } = z.toJSONSchema(shape);
-  try {
-    const { text } = await complete(runtime, { timeoutMs: 60_000, ...request, schema }, signal);
-    return shape.parse(JSON.parse(text));
-  } catch (error) {
-    signal.throwIfAborted();
-    const { code = 'malformed-response' } = error as { code?: string };
-    runtime.log.warn({ caller: request.caller, code }, 'no model gave a judgement');
-    return undefined;
-  }
 }

@@ -1,11 +1,11 @@
 /** Stall triage: when a turn has made no progress for long, finds out why, and has the session mend it. */
+import { duration } from '../../policies/duration.js';
 import {
   climb,
   type Diagnosis,
   diagnose,
   diagnoseWithoutModel,
   diagnosis,
-  duration,
   LOOP_MS,
   lastOf,
   type Symptoms,
@@ -13,10 +13,11 @@ import {
 } from '../../policies/triage.js';
 import type { Topic } from '../../store/topics.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
+import { consult } from '../consult.js';
 import type { Runtime } from '../runtime.js';
 import { Activity, type Observation } from './activity.js';
 import { recordFinding, recordsOf, tellPerson } from './records.js';
-import { consult, sentinel } from './sentinel.js';
+import { sentinel } from './sentinel.js';
 import type { UnattendedSettings } from './settings.js';
 
 const TOLD: Record<Diagnosis['action'], string> = {

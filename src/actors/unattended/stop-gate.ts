@@ -9,11 +9,11 @@ import {
   reminderText,
   type StopDecision,
 } from '../../policies/stop-gate.js';
+import { consult } from '../consult.js';
 import type { Runtime } from '../runtime.js';
 import { wantedPlacement } from '../session/placement.js';
 import { gatherEvidence } from './evidence.js';
 import { recordFinding, recordsOf } from './records.js';
-import { consult } from './sentinel.js';
 import type { UnattendedSettings } from './settings.js';
 
 type GateRuntime = Runtime<UnattendedSettings>;

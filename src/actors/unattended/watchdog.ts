@@ -3,14 +3,16 @@
  * must agree. Only processes that descend from the agent and bear its pane's mark are signalled.
  */
 import type { Rung } from '../../machines/sentinel.js';
-import { commandVerdict, duration, watchdogPrompt } from '../../policies/triage.js';
+import { duration } from '../../policies/duration.js';
+import { commandVerdict, watchdogPrompt } from '../../policies/triage.js';
 import type { Topic } from '../../store/topics.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { listProcesses, withDescendants } from '../../terminal/processes.js';
+import { consult } from '../consult.js';
 import type { Runtime } from '../runtime.js';
 import { Activity, type Observation } from './activity.js';
 import { recordFinding, recordsOf, tellPerson } from './records.js';
-import { consult, sentinel } from './sentinel.js';
+import { sentinel } from './sentinel.js';
 import type { UnattendedSettings } from './settings.js';
 
 /** An agent that runs the same command yet again means to. */

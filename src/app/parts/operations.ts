@@ -20,7 +20,8 @@ export const operationsSettings = z.object({
 });
 
 export const operationsPart: Part = (runtime) => ({
-  sentinels: [reaper(runtime), upgradeNotice(runtime)],
+  // A worker's notices reach the same owner, who would hear of one upgrade from every machine.
+  sentinels: [reaper(runtime), ...(runtime.config.role === 'worker' ? [] : [upgradeNotice(runtime)])],
   core: [
     storeWatch(runtime),
     {

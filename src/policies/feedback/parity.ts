@@ -42,7 +42,10 @@ export function compareOutcomes(ourList: Outcome[], theirList: Outcome[]): Diver
 
 function byFingerprint(outcomes: Outcome[]): Map<string, Outcome[]> {
   const groups = new Map<string, Outcome[]>();
-  for (const outcome of outcomes)
-    groups.set(outcome.fingerprint, [...(groups.get(outcome.fingerprint) ?? []), outcome]);
+  for (const outcome of outcomes) {
+    const group = groups.get(outcome.fingerprint) ?? [];
+    group.push(outcome);
+    groups.set(outcome.fingerprint, group);
+  }
   return groups;
 }

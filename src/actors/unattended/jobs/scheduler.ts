@@ -7,9 +7,10 @@ import { PRIORITIES, shedding } from '../../../policies/jobs.js';
 import { Refusal } from '../../../policies/refusal.js';
 import { type JobState, Jobs } from '../../../store/jobs.js';
 import type { Scope, WorkerSpec } from '../../../supervisors/index.js';
+import { alarm } from '../../alarm.js';
 import { within } from '../../binding.js';
 import { usageWindows } from '../../completions/usage.js';
-import { alarm } from '../alarm.js';
+import { reportHealth } from '../../report-health.js';
 import { recordsOf } from '../records.js';
 import { describeRun } from '../runs.js';
 import { Execution, type JobRuntime } from './execution.js';
@@ -53,10 +54,7 @@ export function scheduler(runtime: JobRuntime, source: JobSource): WorkerSpec {
       const schedule = new Schedule(runtime, scope);
       const reload = (): void => {
         const { jobs, faults } = source.read();
-        const cause = faults.join('\n');
-        const before = runtime.health.degradations().find(({ part }) => part === 'jobs')?.cause ?? '';
-        if (cause && cause !== before) bus.publish('jobs.degraded', { cause });
-        if (before && !cause) bus.publish('jobs.healed', {});
+        reportHealth(runtime, 'jobs', faults.join('\n') || undefined);
         schedule.replace(jobs);
       };
       const fresh = (): Schedule => {

@@ -1,4 +1,4 @@
-import type { Scope } from '../../supervisors/index.js';
+import type { Scope } from '../supervisors/index.js';
 
 /** Timers stand still while a laptop sleeps, so a time on the wall clock is looked at again this often. */
 const LONGEST_WAIT_MS = 60_000;
