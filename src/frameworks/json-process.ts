@@ -1,17 +1,12 @@
 /** A CLI that speaks one JSON value a line on its standard streams. It ends when the daemon does, however that ends. */
-import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import { spawnTethered, type Tethered } from '../terminal/tether.js';
 import type { Installation } from './framework.js';
 import { ProviderError } from './worker.js';
-
-// A CLI in mid-request outlives the end of its input, so a shell beside it waits for our end of a pipe to close,
-// and then ends the process group, which is theirs alone.
-const TETHER = `{ trap '' TERM; read -r _; kill -TERM 0; sleep 1; kill -KILL 0; } <&3 >/dev/null 2>&1 &
-exec "$@" 3<&-`;
 
 export class JsonProcess<Message> {
   readonly pid: number;
   readonly exited: Promise<string>;
-  readonly #child: ChildProcessWithoutNullStreams;
+  readonly #process: Tethered;
   readonly #waiting = new Set<{ take(message: Message): void; reject(error: Error): void }>();
   #death: ProviderError | undefined;
 
@@ -21,13 +16,9 @@ export class JsonProcess<Message> {
     cwd: string,
     private readonly onMessage: (message: Message) => void,
   ) {
-    const child = spawn('/bin/sh', ['-c', TETHER, 'sh', binary, ...args], {
-      env,
-      cwd,
-      detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe'],
-    });
-    this.#child = child;
+    // A CLI in mid-request outlives the end of its input.
+    this.#process = spawnTethered([binary, ...args], { env, cwd });
+    const { child } = this.#process;
     this.pid = child.pid ?? 0;
     let [partial, complaint] = ['', ''];
     child.stdout.setEncoding('utf8').on('data', (data: string) => {
@@ -39,9 +30,6 @@ export class JsonProcess<Message> {
     child.stderr.setEncoding('utf8').on('data', (data: string) => {
       complaint = (complaint + data).slice(-500);
     });
-    // A broken pipe means that it has ended, which `exited` reports.
-    for (const stream of child.stdio) stream?.on('error', () => {});
-    child.once('exit', () => this.#killGroup());
     this.exited = new Promise<string>((resolve) => {
       child.once('error', ({ message }) => resolve(message));
       child.once('close', (code, signal) =>
@@ -55,7 +43,7 @@ export class JsonProcess<Message> {
   }
 
   send(message: object): void {
-    this.#child.stdin.write(`${JSON.stringify(message)}\n`);
+    this.#process.child.stdin.write(`${JSON.stringify(message)}\n`);
   }
 
   /** Resolves with the first thing that `read` makes of a message. Rejects if it throws, or the process ends. */
@@ -78,7 +66,7 @@ export class JsonProcess<Message> {
   }
 
   async close(): Promise<void> {
-    this.#child.stdio[3]?.destroy();
+    this.#process.end();
     await this.exited;
   }
 
@@ -107,14 +95,6 @@ export class JsonProcess<Message> {
       if (error instanceof SyntaxError) return;
       const fault = new ProviderError('malformed-response', `The CLI sent an unreadable event: ${error}`);
       for (const { reject } of this.#waiting) reject(fault);
-    }
-  }
-
-  #killGroup(): void {
-    try {
-      process.kill(-this.pid, 'SIGKILL');
-    } catch {
-      // The tether has seen to it.
     }
   }
 }
