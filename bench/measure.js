@@ -17,7 +17,7 @@ export async function sideBySide(contenders, { rounds, warmUp = 0 }) {
   return samples.map((values) => median(values.slice(warmUp)));
 }
 
-/** A process's processor time so far, over all its threads. Linux only, as are the two below. */
+/** A process's processor time so far, over all its threads. Linux only, as are those below. */
 export function cpuMs(pid) {
   const onCpuNs = (task) => Number(readFileSync(`/proc/${pid}/task/${task}/schedstat`, 'utf8').split(' ')[0]);
   return readdirSync(`/proc/${pid}/task`).reduce((sum, task) => sum + onCpuNs(task), 0) / 1e6;
@@ -27,3 +27,5 @@ export const residentMb = (pid) =>
   Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))[1]) / 1024;
 
 export const descriptors = (pid) => readdirSync(`/proc/${pid}/fd`).length;
+
+export const bytesRead = (pid) => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))[1]);

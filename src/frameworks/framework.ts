@@ -2,6 +2,7 @@
 import type { Outage } from '../policies/outage.js';
 import type { PermissionMode, ToolCall } from '../policies/permissions.js';
 import type { Screen } from '../terminal/index.js';
+import type { Order } from './jsonl.js';
 
 export const TIERS = ['fast', 'balanced', 'capable'] as const;
 export type Tier = (typeof TIERS)[number];
@@ -121,5 +122,5 @@ export interface Framework {
   encodeAnswer(event: ToolEvent, answer: ToolAnswer): unknown;
   /** Reports the turn's present sign and each later one, until the signal aborts. */
   watchTurn(turn: WatchedTurn, onSign: (sign: TurnSign) => void, signal: AbortSignal): void;
-  readHistory(transcript: string): AsyncIterable<HistoryEntry>;
+  readHistory(transcript: string, order?: Order): AsyncIterable<HistoryEntry>;
 }

@@ -22,7 +22,7 @@ import { KEPT_DYING } from './turn-log.js';
 
 const MAX_PASTED_CHARACTERS = 400_000;
 
-/** Each of our prompts in a conversation by its tag, and whether a reply followed it. */
+/** Our last prompts in a conversation, each by its tag, and whether a reply followed it. */
 type Recall = Map<string, boolean>;
 
 export async function composePrompt(runtime: Runtime, session: Session, message: Message): Promise<string> {
@@ -83,14 +83,18 @@ async function body(runtime: Runtime, framework: Framework, { id, topicId, text 
   return cleaned + exactCopyNote(path, isCut);
 }
 
+/** Reads back only as far as the last prompt that was answered: all before it is known to the agent too. */
 async function readRecall(framework: Framework, transcript: string | null): Promise<Recall> {
   const recall: Recall = new Map();
   if (!transcript || !existsSync(transcript)) return recall;
-  let asked: string | undefined;
-  for await (const entry of framework.readHistory(transcript)) {
-    const tag = entry.type === 'prompt' ? tagsIn(entry.text)[0] : asked;
-    if (tag) recall.set(tag, entry.type === 'reply');
-    asked = tag ?? asked;
+  let isAnswered: boolean | undefined;
+  for await (const entry of framework.readHistory(transcript, 'newest-first')) {
+    isAnswered ??= entry.type === 'reply';
+    const tag = entry.type === 'prompt' && tagsIn(entry.text)[0];
+    if (!tag) continue;
+    if (!recall.has(tag)) recall.set(tag, isAnswered);
+    if (recall.get(tag)) break;
+    isAnswered = undefined;
   }
   return recall;
 }

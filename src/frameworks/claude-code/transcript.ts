@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { HistoryEntry } from '../framework.js';
-import { readRows } from '../jsonl.js';
+import { type Order, readRows } from '../jsonl.js';
 
 const row = z.object({
   type: z.enum(['user', 'assistant']),
@@ -11,8 +11,8 @@ const row = z.object({
   }),
 });
 
-export async function* readHistory(transcript: string): AsyncGenerator<HistoryEntry> {
-  for await (const { type, message } of readRows(transcript, /"type":"(user|assistant)"/, row)) {
+export async function* readHistory(transcript: string, order?: Order): AsyncGenerator<HistoryEntry> {
+  for await (const { type, message } of readRows(transcript, /"type":"(user|assistant)"/, row, order)) {
     const { content, stop_reason } = message;
     if (type === 'assistant') {
       if (stop_reason === 'end_turn') yield { type: 'reply' };

@@ -3,7 +3,7 @@ import { closeSync, fstatSync, mkdirSync, openSync, readSync, watch } from 'node
 import { basename, dirname } from 'node:path';
 import { z } from 'zod';
 import type { HistoryEntry, TurnSign, WatchedTurn } from '../framework.js';
-import { parseRow, readRows } from '../jsonl.js';
+import { type Order, parseRow, readRows } from '../jsonl.js';
 import { describeFailure, turnError } from './failures.js';
 
 const turnEnd = z.object({
@@ -65,9 +65,9 @@ function readWholeLines(path: string, from: number | undefined): { lines: string
   }
 }
 
-export async function* readHistory(transcript: string): AsyncGenerator<HistoryEntry> {
+export async function* readHistory(transcript: string, order?: Order): AsyncGenerator<HistoryEntry> {
   const hint = /"role":"user"|"type":"task_complete"/;
-  for await (const { payload } of readRows(transcript, hint, z.union([userMessage, turnEnd]))) {
+  for await (const { payload } of readRows(transcript, hint, z.union([userMessage, turnEnd]), order)) {
     if ('content' in payload)
       yield { type: 'prompt', text: payload.content.map(({ text }) => text ?? '').join('') };
     else if (!payload.error) yield { type: 'reply' };
