@@ -100,6 +100,8 @@ function upgrade(db: Connection, migrations: string[]): void {
   const format = formatOf(db, migrations);
   db.pragma('journal_mode = WAL');
   db.pragma('synchronous = FULL');
+  // On macOS a plain fsync leaves the write in the drive's cache. Other systems ignore this.
+  db.pragma('fullfsync = ON');
   for (const [index, migration] of migrations.entries()) {
     if (index < format) continue;
     db.transaction(() => db.exec(migration).pragma(`user_version = ${index + 1}`))();
