@@ -9,11 +9,10 @@ import { Refusal } from '../policies/refusal.js';
 import type { WorkerSpec } from '../supervisors/index.js';
 import { within } from './binding.js';
 import { kindOf } from './commands/table.js';
-import { hideLoginCode } from './login.js';
 import type { Runtime } from './runtime.js';
 import { frameworkOf } from './session/placement.js';
 
-export const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_TEXT_BYTES = 1024 * 1024;
 
 export const topicName = z
   .string()
@@ -90,7 +89,7 @@ function commit(runtime: Runtime, arrivals: Arrival[]): void {
 /** Writes one message, and returns what to do once that is committed. */
 function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => void {
   const { store, bus, installations } = runtime;
-  const text = hideLoginCode(message.topic, message.text);
+  const text = message.text.toWellFormed();
   const { key = null, user = null, framework = null, model = null } = message;
   try {
     if (model) installations.checkModel(framework ?? frameworkOf(runtime, message.topic), model);
@@ -100,7 +99,7 @@ function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => voi
 
   const { id: topicId, name: topic, autoRoute } = store.topics.ensure(message.topic);
   const earlier = key === null ? undefined : store.messages.withKey(topicId, key);
-  if (earlier?.text === text.toWellFormed()) return () => resolve({ id: earlier.id, topicId });
+  if (earlier?.text === text) return () => resolve({ id: earlier.id, topicId });
   if (earlier)
     return () => reject(new Refusal('key_reused', 'That idempotency key was used for another text.', 409));
 
@@ -110,7 +109,7 @@ function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => voi
     topicId,
     kind,
     origin: 'sender',
-    text: text.toWellFormed(),
+    text,
     key,
     user,
     framework,

@@ -39,7 +39,7 @@ const isEmail = (text: string): boolean => z.email().safeParse(text).success;
 const isOption = (word: string): boolean =>
   word === 'cancel' || frameworkName.safeParse(word).success || isEmail(word);
 
-/** The text to store for a message. If it is a sign-in code, bare or after `/login`, that is the command without it. */
+/** The text to pass on for a message. If it is a sign-in code, bare or after `/login`, that is the command without it. */
 export function hideLoginCode(topic: string, text: string): string {
   const attempt = attempts.get(topic);
   const line = parseCommandLine(text);

@@ -19,7 +19,7 @@ const text = existsSync(file) ? new TextDecoder().decode(readFileSync(file)) : '
 const { token, apiRoot, allowedUsers } = parse(text)?.telegram ?? {};
 const written = telegramOptions.safeParse({ token, apiRoot, allowedUsers }).data;
 const options = written && withToken(written);
-if (!options) process.exit(0);
+if (!options || process.env.COPPICE_ROLE === 'worker') process.exit(0);
 
 const { startRescue } = await import('../bridges/telegram/rescue.js');
 stop = startRescue(home, options, { ask: askLifeline, warn: (cause) => console.error(`Rescue: ${cause}`) });

@@ -1,37 +1,41 @@
-/** The only subjects that outsiders may send requests to, each with the shape that it takes. */
-import type { z } from 'zod';
+/** The only subjects that outsiders may send requests to. Each parses its input, and keeps secrets off the bus. */
 import { approvalAnswer } from '../actors/approvals.js';
 import { complete, completionInput } from '../actors/completions/complete.js';
-import { incomingMessage } from '../actors/inbox.js';
+import { type IncomingMessage, incomingMessage, type Receipt } from '../actors/inbox.js';
+import { hideLoginCode } from '../actors/login.js';
+import { peerMessage } from '../actors/peers/reception.js';
 import type { Bus } from '../bus/index.js';
 import { Refusal } from '../policies/refusal.js';
 import { parseInput } from './parse.js';
 
 /** Long enough for a commit on a slow disk. */
 export const COMMIT = { timeout: 30_000 };
+/** A one-reply session's ten minutes, and the sorting of its message before them. */
+const PEER_TIMEOUT_MS = 660_000;
 
-export const PUBLIC_COMMANDS = new Map<string, { shape: z.ZodType; timeout: number }>([
-  ['message.accept', { shape: incomingMessage, ...COMMIT }],
-  ['approval.answer', { shape: approvalAnswer, ...COMMIT }],
-  // The most that a completion may ask for. Each keeps its own deadline.
-  ['completion.run', { shape: completionInput, timeout: 3_600_000 }],
-]);
+/** How every bridge hands a message over. The bus can be watched, so a sign-in code is taken out first. */
+export function acceptMessage(bus: Bus, message: IncomingMessage): Promise<Receipt> {
+  const text = hideLoginCode(message.topic, message.text);
+  return bus.request('message.accept', { ...message, text }, COMMIT);
+}
 
-export function requestFromOutside(
-  bus: Bus,
-  subject: string,
-  input: unknown,
-  signal?: AbortSignal,
-): Promise<unknown> {
+type PublicCommand = (bus: Bus, input: unknown, signal: AbortSignal) => Promise<unknown>;
+
+export const PUBLIC_COMMANDS = new Map<string, PublicCommand>(
+  Object.entries({
+    'message.accept': (bus, input) => acceptMessage(bus, parseInput(incomingMessage, input)),
+    'approval.answer': (bus, input) =>
+      bus.request('approval.answer', parseInput(approvalAnswer, input), COMMIT),
+    'completion.run': (bus, input, signal) =>
+      complete({ bus }, { ...parseInput(completionInput, input), caller: 'bus' }, signal),
+    'peer.message': (bus, input, signal) =>
+      bus.request('peer.message', parseInput(peerMessage, input), { timeout: PEER_TIMEOUT_MS, signal }),
+  } satisfies Record<string, PublicCommand>),
+);
+
+export function publicCommand(subject: string): PublicCommand {
   const command = PUBLIC_COMMANDS.get(subject);
-  if (!command) {
-    const listed = [...PUBLIC_COMMANDS.keys()].join(', ');
-    throw new Refusal('forbidden_subject', `Only these subjects take requests: ${listed}.`, 403);
-  }
-  if (subject === 'completion.run')
-    return complete({ bus }, { ...parseInput(completionInput, input), caller: 'bus' }, signal);
-  return bus.request(subject as never, parseInput(command.shape, input) as never, {
-    timeout: command.timeout,
-    signal,
-  });
+  if (command) return command;
+  const listed = [...PUBLIC_COMMANDS.keys()].join(', ');
+  throw new Refusal('forbidden_subject', `Only these subjects take requests: ${listed}.`, 403);
 }

@@ -9,7 +9,7 @@ export interface Standing {
   quality?: number;
 }
 
-export const MAX_PIPES = 5;
+const MAX_PIPES = 5;
 
 export const mayPipe = ({ trust, quality = 100 }: Standing, text: string, running: number): boolean =>
   trust !== 'untrusted' && quality >= 70 && text.length <= 2000 && running < MAX_PIPES;

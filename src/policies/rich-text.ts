@@ -17,7 +17,7 @@ export interface Formatted {
 }
 
 /** Under Telegram's 4,096, which leaves room for a line that is added later. */
-export const PART_LENGTH = 3800;
+const PART_LENGTH = 3800;
 const PART_ENTITIES = 100;
 const EMPHASES = { strong: 'bold', heading: 'bold', em: 'italic', del: 'strikethrough' } as const;
 

@@ -20,4 +20,18 @@ export class Store {
     this.approvals = new Approvals(db);
     this.transaction = db.transaction((work: () => unknown) => work()) as Store['transaction'];
   }
+
+  /**
+   * A transaction that does not wait for the disk. It survives any death of the process, and a power cut may undo
+   * it, so it is for bookkeeping whose loss does no harm.
+   */
+  lightly<Result>(work: () => Result): Result {
+    if (this.db.inTransaction) return work();
+    this.db.exec('PRAGMA synchronous = NORMAL');
+    try {
+      return this.transaction(work);
+    } finally {
+      this.db.exec('PRAGMA synchronous = FULL');
+    }
+  }
 }

@@ -74,7 +74,7 @@ export interface StoredUpdate {
 }
 
 /** A handled update keeps only its id, by which a redelivery is known. */
-export class Updates extends Repository<StoredUpdate> {
+class Updates extends Repository<StoredUpdate> {
   /** Undefined if it was known already. */
   add(botId: number, updateId: number, receivedAt: number, body: string | null): StoredUpdate | undefined {
     return this.sql(
@@ -121,7 +121,7 @@ export interface Post extends Place {
 
 type Row = Omit<Post, 'content'> & { content: string };
 
-export class Outbox extends Repository<Row> {
+class Outbox extends Repository<Row> {
   /** The ids of the messages that have ended in linked topics since the last call, in that order. */
   takeDue(): string[] {
     const ids = this.sql<string>('SELECT messageId FROM telegramDue ORDER BY seq').pluck().all();
@@ -207,7 +207,7 @@ export interface Card {
   answer: string | null;
 }
 
-export class Cards extends Repository<Card> {
+class Cards extends Repository<Card> {
   add(card: Omit<Card, 'answer'>): void {
     this.sql(
       `REPLACE INTO telegramCards (ref, kind, about, chatId, messageId, shown)
@@ -241,7 +241,7 @@ export class Cards extends Repository<Card> {
   }
 }
 
-export class Budgets extends Repository<{ pausedUntil: number; sentAt: string }> {
+class Budgets extends Repository<{ pausedUntil: number; sentAt: string }> {
   of(chatId: number): Budget {
     const row = this.sql('SELECT * FROM telegramBudgets WHERE chatId = ?').get(chatId);
     return { pausedUntil: row?.pausedUntil ?? 0, sentAt: JSON.parse(row?.sentAt ?? '[]') };
@@ -264,25 +264,11 @@ export class TelegramStore {
   readonly cards: Cards;
   readonly budgets: Budgets;
 
-  constructor(private readonly db: Connection) {
+  constructor(db: Connection) {
     this.links = new Links(db);
     this.updates = new Updates(db);
     this.outbox = new Outbox(db);
     this.cards = new Cards(db);
     this.budgets = new Budgets(db);
-  }
-
-  /**
-   * A transaction that does not wait for the disk. It survives any death of the process, and a power cut may undo
-   * it, so it is for bookkeeping whose loss can only repeat a post.
-   */
-  lightly<Result>(work: () => Result): Result {
-    if (this.db.inTransaction) return work();
-    this.db.exec('PRAGMA synchronous = NORMAL');
-    try {
-      return this.db.transaction(work)();
-    } finally {
-      this.db.exec('PRAGMA synchronous = FULL');
-    }
   }
 }

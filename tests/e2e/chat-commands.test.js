@@ -47,10 +47,11 @@ test('/model and /workspace decide where the next turn runs, and /screen shows i
 });
 
 test('/login signs Claude Code in with a pasted code, and keeps no code anywhere', async () => {
+  const events = await world.events('>');
   expect((await world.say('c', `/login early${STATE}`)).error.code).toBe('no_login');
   expect(await reply('c', '/login ada@example.com')).toMatch(/^https:\/\/claude\.\S+$/m);
   expect((await world.say('c', '/login half')).error.code).toBe('bad_code');
-  await world.say('c', `/login ${'oops'.repeat(12)}${STATE}`);
+  await world.http('/bus/message.accept', { topic: 'c', text: `/login ${'oops'.repeat(12)}${STATE}` });
   await announced('c', 'Signing in to Claude Code failed');
 
   await world.say('c', '/login');
@@ -60,7 +61,12 @@ test('/login signs Claude Code in with a pasted code, and keeps no code anywhere
 
   const stored = readdirSync(world.home).filter((name) => name.startsWith('coppice.db'));
   expect(stored).toContain('coppice.db');
-  for (const kept of [world.log, ...stored.map((name) => readFileSync(join(world.home, name), 'latin1'))])
+  await until(() => events.some(({ payload }) => payload.reply === 'Signed in to Claude Code.'));
+  for (const kept of [
+    world.log,
+    JSON.stringify(events),
+    ...stored.map((name) => readFileSync(join(world.home, name), 'latin1')),
+  ])
     expect(/goodgood|oopsoops|statestate/.test(kept)).toBe(false);
   expect(await loginPanes()).toEqual([]);
 });

@@ -35,7 +35,7 @@ describe('a daemon with two workers', () => {
   });
 
   test('places topics by free capacity and framework, and shows them all', async () => {
-    await cluster.addWorker('elm');
+    await cluster.addWorker('elm', { telegram: { token: '1:made-up', apiRoot: daemon.address.url } });
     await daemon.say('b', 'hello');
     expect([await nodeOf('a'), await nodeOf('b')]).toEqual(['oak', 'elm']);
     await expect
@@ -51,6 +51,18 @@ describe('a daemon with two workers', () => {
     expect(await nodeOf('a')).toBe('elm');
     expect(await cluster.workers.oak.terminal.list()).toEqual([]);
     await daemon.say('a', '/route claude-code');
+  });
+
+  test('leaves runs, jobs and the chat to the daemon, which says where a screen is', async () => {
+    const { elm } = cluster.workers;
+    const kept = async (node) =>
+      (await node.get('/tree')).children
+        .filter(({ id }) => !id.startsWith('node:'))
+        .flatMap(({ children }) => children.map(({ id }) => id))
+        .filter((id) => ['runs', 'scheduler', 'telegram'].includes(id));
+    expect([await kept(daemon), await kept(elm)]).toEqual([['runs', 'scheduler'], []]);
+    expect((await elm.http('/sessions/spawn', { prompt: 'go' })).body.error.code).toBe('on_worker');
+    expect((await daemon.say('b', '/screen')).reply).toContain('the worker elm');
   });
 
   test('carries approvals, /interrupt, /restart and turns typed at the worker', async () => {

@@ -7,6 +7,7 @@ import { NatsServer } from '../support/cluster.js';
 import { worldForTest } from '../support/fixtures.js';
 import { World } from '../support/world.js';
 
+const PEER = { token: 'a-made-up-token-of-a-peer-agent' };
 const connected = (world) => world.actor('nats', 'connected');
 
 describe('the bus, opened under the permissions that the manual gives', () => {
@@ -23,7 +24,10 @@ describe('the bus, opened under the permissions that the manual gives', () => {
       readFileSync(new URL('../../docs/scaling.md', import.meta.url), 'utf8'),
     );
     nats = await new NatsServer(config.replace(/\$(\w+)_PASSWORD/g, '"$1"')).start();
-    world = await World.start({ nats: { url: nats.url, user: 'coppice', password: 'COPPICE' } });
+    world = await World.start({
+      nats: { url: nats.url, user: 'coppice', password: 'COPPICE' },
+      peers: { ada: PEER },
+    });
     await connected(world);
     client = await connect({ servers: nats.url, user: 'client', pass: 'CLIENT' });
   });
@@ -40,6 +44,14 @@ describe('the bus, opened under the permissions that the manual gives', () => {
       expect(event.json()).toMatchObject({ id, topic: 'a.b', reply: 'echo: hello' });
     expect((await ask('completion.run', { prompt: 'quick one' })).text).toContain('quick one');
     expect(world.log).not.toContain('COPPICE"');
+  });
+
+  test('lets a peer in by its own token', async () => {
+    expect(await ask('peer.message', { ...PEER, text: 'do it', wait: true })).toMatchObject({
+      status: 'answered',
+      reply: expect.stringContaining('do it'),
+    });
+    expect((await ask('peer.message', { token: 'wrong', text: 'do it' })).error.status).toBe(401);
   });
 
   test('parses input as HTTP does', async () => {

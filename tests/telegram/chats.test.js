@@ -78,12 +78,15 @@ describe('commands', () => {
     const group = newGroup();
     const forward = (update) => bot.world.http('/internal/telegram-forward', update);
     const update = bot.api.compose(group, '/route');
+    const events = await bot.world.events('telegram.>');
     expect((await forward(update)).status).toBe(200);
     await forward(update);
     bot.api.deliver(update);
     await forward(bot.api.compose({ ...group, user: 666 }, '/route'));
     await ask(group, '/status', 'Session');
     expect(count(group, USES)).toBe(1);
+    expect(JSON.stringify(events)).toContain('telegram.take-held');
+    expect(JSON.stringify(events)).not.toContain('/route');
     expect((await forward({ message: 'hello' })).body.error.message).toContain('update_id');
   });
 

@@ -1,5 +1,6 @@
 import { describe, expect, test, vi } from 'vitest';
 import { approvals } from '../../src/actors/approvals.js';
+import { callTracker } from '../../src/actors/unattended/call-tracker.js';
 import { promptGate } from '../../src/actors/unattended/prompt-gate.js';
 import { stallSentinel } from '../../src/actors/unattended/stall.js';
 import { watchdogSentinel } from '../../src/actors/unattended/watchdog.js';
@@ -27,6 +28,7 @@ const actions = (world) => world.heard(/^sentinel\./).map(({ action }) => action
 async function working(framework, sentinels = {}) {
   const world = simulate({ sentinels }, (runtime) => [
     approvals(runtime),
+    callTracker(runtime),
     ...[stallSentinel, watchdogSentinel, promptGate].map((spec) =>
       spec(runtime, runtime.store.topics.get(1)),
     ),
@@ -216,6 +218,19 @@ test('a tool that never ends is reported once, and left', async () => {
   await pass(4 * HOUR);
   expect(actions(world)).toEqual(['report']);
   expect(world.said('t')).toEqual([expect.stringContaining('a tool is still running')]);
+});
+
+test('a tool that was open before a restart is still no stall, until it ends', async () => {
+  const world = await working('claude-code', FEWER_LOOKS);
+  world.hook('tool', { kind: 'mcp' });
+  await pass(MINUTE);
+  await world.stop();
+  await world.start();
+  await pass(30 * MINUTE);
+  expect(actions(world)).toEqual([]);
+  world.hook('tool_ended');
+  await pass(6 * MINUTE);
+  expect(actions(world)).toEqual(['interrupt']);
 });
 
 describe('the watchdog', () => {

@@ -53,7 +53,9 @@ const workspace: Command = {
 const screen: Command = {
   summary: "Show the agent's terminal",
   isPrivate: true,
-  async run({ store, terminal }, topic) {
+  async run({ store, terminal, sessions, node }, topic) {
+    const host = sessions.of(topic.id)?.node ?? node;
+    if (host !== node) return `Its session runs on the worker ${host}. Run \`coppice attach\` there.`;
     const pane = store.sessions.get(topic.id)?.pane;
     const seen = pane && (await terminal.look(pane));
     if (!seen) return 'No session is running.';

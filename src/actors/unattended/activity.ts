@@ -6,6 +6,7 @@ import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { frameworks } from '../../frameworks/index.js';
 import { stillText } from '../../policies/triage.js';
+import type { OpenCall } from '../../store/open-calls.js';
 import type { Session } from '../../store/sessions.js';
 import type { Scope } from '../../supervisors/index.js';
 import { effortOf } from '../../terminal/effort.js';
@@ -13,12 +14,7 @@ import { listProcesses, type ProcessInfo, withDescendants } from '../../terminal
 import { within } from '../binding.js';
 import { AgentPane, type Sight } from '../pane/agent-pane.js';
 import type { Runtime } from '../runtime.js';
-
-interface OpenCall {
-  kind?: string;
-  summary?: string;
-  at: number;
-}
+import { recordsOf } from './records.js';
 
 export interface Observation {
   session: Session;
@@ -36,7 +32,6 @@ export interface Observation {
 /** Some systems give a process's start in whole seconds. */
 const START_SLACK_MS = 1000;
 const BOOT_MS = 5000;
-const UNSEEN = '';
 
 /** Undefined if the topic has no live pane. */
 export async function lookAt(runtime: Runtime, topicId: number): Promise<Sight | undefined> {
@@ -49,7 +44,6 @@ export async function lookAt(runtime: Runtime, topicId: number): Promise<Sight |
 export class Activity {
   /** When the agent last finished a tool call or a reply. */
   workedAt = 0;
-  readonly #calls = new Map<string, OpenCall>();
   #promptedAt = 0;
   #quiet: { progress: string; since: number } | undefined;
 
@@ -58,22 +52,14 @@ export class Activity {
     private readonly topicId: number,
     scope: Scope,
   ) {
-    // In a turn that was under way before we started, a command may be running whose call we did not see.
-    const [underWay] = runtime.store.messages.running(topicId);
-    if (underWay) this.#calls.set(UNSEEN, { kind: 'shell', at: underWay.createdAt });
-
     runtime.bus.subscribe(`session.${topicId}.*`, () => this.startAfresh(), within(scope));
     runtime.bus.subscribe(
       `agent.${topicId}.*`,
-      ({ callId = UNSEEN, kind, summary }, { subject }) => {
+      (_, { subject }) => {
         const type = subject.slice(subject.lastIndexOf('.') + 1);
         this.startAfresh();
-        if (type === 'tool') this.#calls.set(callId, { kind, summary, at: Date.now() });
-        if (type === 'tool_ended' && !this.#calls.delete(callId)) this.#calls.delete(UNSEEN);
         if (type === 'tool_ended' || type === 'replied') this.workedAt = Date.now();
-        if (type !== 'prompted') return;
-        this.#calls.clear();
-        this.#promptedAt = Date.now();
+        if (type === 'prompted') this.#promptedAt = Date.now();
       },
       within(scope),
     );
@@ -95,14 +81,15 @@ export class Activity {
     const sight = isAgentsMove ? await lookAt(this.runtime, topicId) : undefined;
     if (!session || !sight) return void this.startAfresh();
 
-    const commands = await this.#commands(session);
+    const open = recordsOf(this.runtime).openCalls.of(topicId);
+    const commands = await this.#commands(session, open);
     const effort = await effortOf(commands.map(({ pid }) => pid));
     signal.throwIfAborted();
     const progress = createHash('sha256')
       .update(`${sizeOf(session.transcript)} ${effort} ${stillText(sight.screen.lines)}`)
       .digest('base64');
     if (this.#quiet?.progress !== progress) this.#quiet = { progress, since: Date.now() };
-    const calls = [...this.#calls.values()].filter(({ kind }) =>
+    const calls = open.filter(({ kind }) =>
       kind === 'shell' ? commands.length > 0 : kind !== 'read' && kind !== 'edit',
     );
     return { session, sight, calls, commands, progress, quietMs: Date.now() - this.#quiet.since };
@@ -114,8 +101,8 @@ export class Activity {
     return now?.progress === progress && now.quietMs >= quietMs;
   }
 
-  async #commands({ pane, agentPid, framework }: Session): Promise<ProcessInfo[]> {
-    const opened = [...this.#calls.values()].filter(({ kind }) => kind === 'shell').map(({ at }) => at);
+  async #commands({ pane, agentPid, framework }: Session, open: OpenCall[]): Promise<ProcessInfo[]> {
+    const opened = open.filter(({ kind }) => kind === 'shell').map(({ at }) => at);
     if (opened.length === 0) return [];
     const since = Math.max(Math.min(...opened) - START_SLACK_MS, this.#promptedAt - 50);
     const ours = (await listProcesses(this.runtime.home)).filter((entry) => entry.pane === pane);

@@ -1,6 +1,7 @@
 /** The tables that runs and sentinels share, and the two ways in which a sentinel leaves word. */
 import { type Finding, Findings } from '../../store/findings.js';
 import type { Store } from '../../store/index.js';
+import { OpenCalls } from '../../store/open-calls.js';
 import { Runs } from '../../store/runs.js';
 import type { Runtime } from '../runtime.js';
 import { announce } from '../turns.js';
@@ -12,10 +13,20 @@ declare module '../../bus/index.js' {
   }
 }
 
-const records = new WeakMap<Store, { runs: Runs; findings: Findings }>();
+interface Records {
+  runs: Runs;
+  findings: Findings;
+  openCalls: OpenCalls;
+}
 
-export function recordsOf({ store }: Runtime): { runs: Runs; findings: Findings } {
-  const found = records.get(store) ?? { runs: new Runs(store.db), findings: new Findings(store.db) };
+const records = new WeakMap<Store, Records>();
+
+export function recordsOf({ store }: Runtime): Records {
+  const found = records.get(store) ?? {
+    runs: new Runs(store.db),
+    findings: new Findings(store.db),
+    openCalls: new OpenCalls(store.db),
+  };
   records.set(store, found);
   return found;
 }

@@ -5,6 +5,7 @@
 import { execFile } from 'node:child_process';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { duration } from '../../policies/duration.js';
 import { Refusal } from '../../policies/refusal.js';
 import {
   afterDeath,
@@ -127,7 +128,7 @@ export class Lifeline {
     );
     this.#record = record;
     const breaker = record.triesWhileOpen === undefined ? '' : ' The breaker is open.';
-    const when = waitMs ? `in ${span(waitMs)}` : 'now';
+    const when = waitMs ? `in ${duration(waitMs)}` : 'now';
     process.stderr.write(`lifeline: The daemon is down. ${cause}${breaker} Starting it again ${when}.\n`);
     return waitMs;
   }
@@ -167,8 +168,8 @@ export class Lifeline {
     const last = readCrashes(this.options.home).at(-1);
     return [
       this.#nextTryAt
-        ? `The daemon is down. The next try is in ${span(this.#nextTryAt - Date.now())}.`
-        : `The daemon has been up for ${span(this.#servedMs() ?? 0)}.`,
+        ? `The daemon is down. The next try is in ${duration(this.#nextTryAt - Date.now())}.`
+        : `The daemon has been up for ${duration(this.#servedMs() ?? 0)}.`,
       `The breaker is ${triesWhileOpen === undefined ? 'closed' : 'open'}. Recent failures: ${failures.length}.`,
       ...(last ? [`Last crash, at ${last.at}: ${last.cause}`] : []),
     ].join('\n');
@@ -197,6 +198,3 @@ function describeEnding({ code, signal }: Ending): string {
   if (code === STORE_SET_ASIDE) return 'Its store was damaged, and has been set aside.';
   return signal ? `It was ended by ${signal}.` : `It exited with status ${code}.`;
 }
-
-const span = (ms: number): string =>
-  ms < 120_000 ? `${Math.round(ms / 1000)} s` : `${Math.round(ms / 60_000)} min`;

@@ -10,9 +10,10 @@ import type { Part } from './part.js';
 export const telegramSettings = z.object({ telegram: telegramOptions.prefault({}) });
 
 export const telegramPart: Part = (runtime) => {
+  // A worker that shares its daemon's token would take the daemon's updates.
+  if (runtime.config.role === 'worker') return {};
   const options = withToken(runtime.config.telegram);
-  const routes = telegramRoutes(options !== undefined);
-  if (!options) return { routes };
+  if (!options) return { routes: telegramRoutes(undefined) };
 
   const files = new HomeFiles(runtime.home, options.token);
   const given = { runtime, options, files, tables: new TelegramStore(runtime.store.db) };
@@ -22,5 +23,5 @@ export const telegramPart: Part = (runtime) => {
     id: 'telegram',
     start: async (scope) => (await import('../../bridges/telegram/index.js')).startBridge(scope, given),
   };
-  return { routes, bridges: [bridge] };
+  return { routes: telegramRoutes(files), bridges: [bridge] };
 };

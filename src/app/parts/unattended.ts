@@ -1,5 +1,6 @@
 /** Work that nobody watches: runs, jobs, the sentinels and the notifier. See docs/unattended.md and docs/jobs.md. */
 import { z } from 'zod';
+import { callTracker } from '../../actors/unattended/call-tracker.js';
 import { instructionsVerifier, regrounder } from '../../actors/unattended/grounding.js';
 import { jobKeys } from '../../actors/unattended/jobs/job.js';
 import { scheduler } from '../../actors/unattended/jobs/scheduler.js';
@@ -25,8 +26,8 @@ const SENTINELS = [
 ] as const;
 
 export const unattendedPart: Part = (runtime) => ({
-  // In `core`, so that it listens before any part that may post as it starts.
-  core: [notifier(runtime)],
+  // In `core`, so that they listen before any part that may post, or replay its hooks, as it starts.
+  core: [notifier(runtime), callTracker(runtime)],
   topic(topic) {
     const run = recordsOf(runtime).runs.openIn(topic.id);
     const wanted = SENTINELS.filter(([key]) => runtime.config.sentinels[key].enabled);

@@ -41,7 +41,7 @@ export class ApprovalCards {
 
   reconcile(): void {
     const { runtime, tables } = this.bridge;
-    tables.lightly(() => {
+    runtime.store.lightly(() => {
       for (const approval of runtime.store.approvals.open()) {
         const link = tables.links.of(approval.topicId);
         if (link && !link.gone) this.#ask(link, approval);

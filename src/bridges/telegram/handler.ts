@@ -7,7 +7,7 @@ import { Refusal } from '../../policies/refusal.js';
 import { plain } from '../../policies/rich-text.js';
 import type { Place } from '../../store/telegram.js';
 import { parseInput } from '../parse.js';
-import { COMMIT } from '../public-commands.js';
+import { acceptMessage } from '../public-commands.js';
 import type { ApprovalCards } from './approvals.js';
 import { isGroup } from './bot.js';
 import type { Bridge } from './bridge.js';
@@ -91,7 +91,7 @@ export class Handler {
 
   #accept(topic: string, text: string, key: string, userId: number | undefined): Promise<Receipt> {
     const message = parseInput(incomingMessage, { topic, text, key, user: `telegram:${userId}` });
-    return this.bridge.runtime.bus.request('message.accept', message, COMMIT);
+    return acceptMessage(this.bridge.runtime.bus, message);
   }
 
   #tellIfQueued(place: Place, { id, topicId }: Receipt): void {

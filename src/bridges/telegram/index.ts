@@ -42,12 +42,15 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
   sender.pump();
 
   const intake = new Intake(bridge, sender);
-  const held = files.held();
-  intake.commit(held);
-  files.release(held);
+  const takeHeld = (): void => {
+    const held = files.held();
+    intake.commit(held);
+    files.release(held);
+  };
+  takeHeld();
+  bus.serve('telegram.take-held', takeHeld, within(scope));
   const commit = (updates: Update[]): void =>
     intake.commit(updates.map((update) => ({ update, receivedAt: Date.now() })));
-  bus.serve('telegram.forward', (update) => commit([update]), within(scope));
 
   let hasMenu = false;
   const connected = (botName: string): void => {

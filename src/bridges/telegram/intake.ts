@@ -129,9 +129,9 @@ export class Intake {
   }
 
   #markHandled(handled: { seq: number }[]): void {
-    const { tables, scope } = this.bridge;
+    const { runtime, tables, scope } = this.bridge;
     scope.signal.throwIfAborted();
-    tables.lightly(() => {
+    runtime.store.lightly(() => {
       for (const { seq } of handled) tables.updates.markHandled(seq);
     });
   }

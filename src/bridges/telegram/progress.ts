@@ -32,7 +32,7 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
   const sweep = (): void => {
     for (const { ref, about, chatId, messageId } of tables.cards.ofKind('progress')) {
       if (messages.get(about)?.endedAt === null) continue;
-      tables.lightly(() => {
+      runtime.store.lightly(() => {
         tables.cards.remove(ref);
         sender.post({ chatId, threadId: 0 }, [{ type: 'delete', messageId: messageId as number }], 'aside');
       });
@@ -49,7 +49,7 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
 
   const showLine = async (link: Link, { id, since, tool }: Running): Promise<void> => {
     const ref = STOP + id;
-    const text = `Working for ${duration(Date.now() - since)}${tool ? `\n${tool}` : ''}`.toWellFormed();
+    const text = `Working for ${toTheSecond(Date.now() - since)}${tool ? `\n${tool}` : ''}`.toWellFormed();
     const extras = {
       reply_markup: { inline_keyboard: [[{ text: 'Stop', callback_data: ref }]] },
       link_preview_options: { is_disabled: true },
@@ -98,7 +98,8 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
   const begin = ({ id, topicId }: { id: string; topicId: number }, since = Date.now()): void => {
     if (!tables.links.of(topicId)) return;
     stop(topicId);
-    if (tables.outbox.holds(queuedRef(id))) tables.lightly(() => tables.outbox.withdraw(queuedRef(id)));
+    if (tables.outbox.holds(queuedRef(id)))
+      runtime.store.lightly(() => tables.outbox.withdraw(queuedRef(id)));
     if (!options.progress) return;
     const turn: Running = { id, topicId, since };
     turn.timer = setTimeout(
@@ -135,7 +136,7 @@ export function showProgress(bridge: Bridge, sender: Sender): void {
     begin(message, message.createdAt);
 }
 
-function duration(ms: number): string {
+function toTheSecond(ms: number): string {
   const seconds = Math.round(ms / 1000);
   return seconds < 60 ? `${seconds} s` : `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
 }

@@ -38,7 +38,7 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
   };
 
   const relayDue = (): void =>
-    tables.lightly(() => {
+    runtime.store.lightly(() => {
       for (const id of outbox.takeDue()) {
         const message = runtime.store.messages.get(id);
         const link = message && links.of(message.topicId);
@@ -56,7 +56,7 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
   runtime.bus.subscribe('turn.*.ended', ({ topicId }) => links.of(topicId) && relayDue(), options);
   runtime.bus.subscribe(
     'session.*.healed',
-    ({ topicId }) => tables.lightly(() => tellHealed(links.of(topicId))),
+    ({ topicId }) => runtime.store.lightly(() => tellHealed(links.of(topicId))),
     options,
   );
   const tellOutage = ({
@@ -72,7 +72,7 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
     if (!link || link.gone || !outage || link.outage === outage) return;
     // The lines after a cause's first are a copy of a screen, which is not for a group's eyes.
     const shown = isGroup(link.chatId) ? cause?.split('\n', 1)[0] : cause;
-    tables.lightly(() => {
+    runtime.store.lightly(() => {
       links.setOutage(topicId, outage);
       sender.say(link, `${shown}\n\nYour messages are kept, and will be answered when this is mended.`);
     });

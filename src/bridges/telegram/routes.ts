@@ -4,25 +4,29 @@ import { Refusal } from '../../policies/refusal.js';
 import { TelegramStore } from '../../store/telegram.js';
 import { type Route, route } from '../http/route.js';
 import { COMMIT } from '../public-commands.js';
-import { type Update, updateShape } from './update.js';
+import type { HomeFiles } from './home-files.js';
+import { updateShape } from './update.js';
 
 declare module '../../bus/index.js' {
   interface Subjects {
-    'telegram.forward': Call<Update, void>;
+    /** Has the bridge take up the updates that are held on disk. */
+    'telegram.take-held': Call<object, void>;
     'telegram.degraded': { cause: string };
     'telegram.healed': object;
   }
 }
 
-export const telegramRoutes = (isConfigured: boolean): Route[] => [
+export const telegramRoutes = (files: HomeFiles | undefined): Route[] => [
   route({
     method: 'POST',
     url: '/internal/telegram-forward',
     summary: 'Take a Telegram update as if it had been polled',
     body: updateShape,
     async handle({ body, runtime }) {
-      if (!isConfigured) throw new Refusal('telegram_off', 'Telegram has no token. Run `coppice init`.', 409);
-      await runtime.bus.request('telegram.forward', body, COMMIT);
+      if (!files) throw new Refusal('telegram_off', 'Telegram has no token. Run `coppice init`.', 409);
+      // It may hold a pairing or sign-in code, so it stays off the bus.
+      files.hold(body);
+      await runtime.bus.request('telegram.take-held', {}, COMMIT);
       return { ok: true };
     },
   }),
@@ -33,7 +37,7 @@ export const telegramRoutes = (isConfigured: boolean): Route[] => [
     handle({ runtime: { store } }) {
       const { links, outbox } = new TelegramStore(store.db);
       return {
-        configured: isConfigured,
+        configured: files !== undefined,
         waiting: outbox.count(),
         links: links
           .all()

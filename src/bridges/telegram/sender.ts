@@ -65,8 +65,8 @@ export class Sender {
     rank: keyof typeof RANKS = 'answer',
     ref: string | null = null,
   ): void {
-    const { tables, scope } = this.bridge;
-    tables.lightly(() => {
+    const { runtime, tables, scope } = this.bridge;
+    runtime.store.lightly(() => {
       for (const content of contents) tables.outbox.add(place, content, rank, ref);
     });
     queueMicrotask(scope.guard(() => this.pump()));
@@ -143,11 +143,11 @@ export class Sender {
   }
 
   async #run(chatId: number, work: () => Promise<void>): Promise<void> {
-    const { tables, options, scope } = this.bridge;
+    const { runtime, tables, options, scope } = this.bridge;
     try {
       await work();
       const sentAt = spend(tables.budgets.of(chatId).sentAt, this.#limitsOf(chatId), Date.now());
-      tables.lightly(() => tables.budgets.update(chatId, { sentAt }));
+      runtime.store.lightly(() => tables.budgets.update(chatId, { sentAt }));
       this.#sentAt = spend(this.#sentAt, [options.limits.bot], Date.now());
       this.#busy.delete(chatId);
       this.pump();
@@ -157,7 +157,7 @@ export class Sender {
   }
 
   async #deliver(post: Post): Promise<void> {
-    const { tables, bot } = this.bridge;
+    const { runtime, tables, bot } = this.bridge;
     const { chatId } = post;
     if (post.sends >= MAX_SENDS) return this.#giveUp(post, `${MAX_SENDS} sends of it were not confirmed.`);
     try {
@@ -166,10 +166,10 @@ export class Sender {
     } catch (error) {
       return this.#holdUp(chatId, error as BotError);
     }
-    tables.lightly(() => tables.outbox.setSends(post.seq, post.sends + 1));
+    runtime.store.lightly(() => tables.outbox.setSends(post.seq, post.sends + 1));
     try {
       const messageId = await this.#send(post);
-      tables.lightly(() => {
+      runtime.store.lightly(() => {
         tables.outbox.remove(post.seq);
         if (post.ref) tables.cards.update(post.ref, { messageId });
       });

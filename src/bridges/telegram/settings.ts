@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { Refusal } from '../../policies/refusal.js';
 
 /** Telegram's stand-ins for anonymous admins, for channels, and for posts forwarded from a linked channel. */
-export const SHARED_SENDERS = [1087968824, 136817688, 777000];
+const SHARED_SENDERS = [1087968824, 136817688, 777000];
 
 const NOT_A_TOKEN = 'is not a bot token, which looks like 123456:ABC-def';
 export const botToken = z.string().regex(/^\d{1,15}:[\w-]+$/, NOT_A_TOKEN);

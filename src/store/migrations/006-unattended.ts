@@ -26,6 +26,15 @@ CREATE TABLE findings (
 ) STRICT;
 CREATE INDEX findingsOfTopic ON findings (topicId, sentinel, at);
 
+CREATE TABLE openCalls (
+  topicId INTEGER NOT NULL REFERENCES topics,
+  callId TEXT NOT NULL,
+  kind TEXT,
+  summary TEXT,
+  at INTEGER NOT NULL,
+  PRIMARY KEY (topicId, callId)
+) STRICT, WITHOUT ROWID;
+
 CREATE TABLE jobs (
   slug TEXT PRIMARY KEY,
   seenAt INTEGER NOT NULL,

@@ -3,9 +3,9 @@ import { costSnapshot, type Usage, usageWindows } from '../../../actors/completi
 import type { Degradation } from '../../../actors/health.js';
 import type { Runtime } from '../../../actors/runtime.js';
 import type { SessionView } from '../../../actors/session/session-list.js';
-import { describeTree } from '../../../actors/supervision.js';
+import { wholeTree } from '../../../actors/supervision.js';
 import { Refusal } from '../../../policies/refusal.js';
-import { requestFromOutside } from '../../public-commands.js';
+import { publicCommand } from '../../public-commands.js';
 import { openEventStream } from '../event-stream.js';
 import { route } from '../route.js';
 
@@ -64,10 +64,7 @@ export const systemRoutes = [
     method: 'GET',
     url: '/tree',
     summary: 'The supervision tree',
-    handle({ root, runtime }) {
-      const tree = describeTree(root.tree());
-      return { ...tree, children: [...tree.children, ...runtime.workers.trees()] };
-    },
+    handle: ({ root, runtime }) => wholeTree(runtime, root),
   }),
   route({
     method: 'POST',
@@ -99,7 +96,7 @@ export const systemRoutes = [
     summary: 'Make a request on the bus, to one of the listed subjects',
     params: z.object({ subject: z.string() }),
     handle: ({ params, request, runtime, hangUp }) =>
-      requestFromOutside(runtime.bus, params.subject, request.body, hangUp()),
+      publicCommand(params.subject)(runtime.bus, request.body, hangUp()),
   }),
   route({
     method: 'POST',

@@ -8,7 +8,7 @@ import { Refusal } from '../../../policies/refusal.js';
 import { Activity } from '../../../store/activity.js';
 import type { Topic } from '../../../store/topics.js';
 import { parseInput } from '../../parse.js';
-import { COMMIT } from '../../public-commands.js';
+import { acceptMessage } from '../../public-commands.js';
 import { route } from '../route.js';
 
 const params = z.object({ topic: topicName });
@@ -53,7 +53,7 @@ export const topicRoutes = [
     body: incomingMessage.omit({ topic: true, key: true }),
     async handle({ params: { topic }, query, body, runtime, request, reply, hangUp }) {
       const key = parseInput(keyHeader, request.headers)['idempotency-key'];
-      const { id } = await runtime.bus.request('message.accept', { ...body, topic, key }, COMMIT);
+      const { id } = await acceptMessage(runtime.bus, { ...body, topic, key });
       if (query.wait) return describeTurn(await turnEnded(runtime, id, hangUp()), topic);
       return reply.code(202).send({ id });
     },

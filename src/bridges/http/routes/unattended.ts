@@ -8,22 +8,18 @@ import { evaluateStop } from '../../../actors/unattended/stop-gate.js';
 import { Refusal } from '../../../policies/refusal.js';
 import type { Run } from '../../../store/runs.js';
 import { type Route, route } from '../route.js';
+import { findTopic } from './topics.js';
 
 const MAX_LISTED = 100;
 
-export function unattendedRoutes(runtime: Runtime<UnattendedSettings>): Route[] {
-  const { bus, store } = runtime;
+export function unattendedRoutes(runtime: Runtime<UnattendedSettings & { role: string }>): Route[] {
+  const { bus } = runtime;
   const { runs, findings } = recordsOf(runtime);
   const params = z.object({ id: z.string() });
   const findRun = (id: string): Run => {
     const run = runs.get(id);
     if (!run) throw new Refusal('not_found', `There is no run ${JSON.stringify(id)}.`, 404);
     return run;
-  };
-  const findTopic = (name: string): number => {
-    const topic = store.topics.named(name);
-    if (!topic) throw new Refusal('not_found', `There is no topic ${JSON.stringify(name)}.`, 404);
-    return topic.id;
   };
 
   return [
@@ -32,7 +28,12 @@ export function unattendedRoutes(runtime: Runtime<UnattendedSettings>): Route[] 
       url: '/sessions/spawn',
       summary: 'Start an unattended run',
       body: runRequest,
-      handle: ({ body, reply }) => reply.code(201).send(startRun(runtime, body)),
+      handle({ body, reply }) {
+        // Nothing there would hold it to its time limit.
+        if (runtime.config.role === 'worker')
+          throw new Refusal('on_worker', 'This is a worker. Start runs on its daemon.', 409);
+        return reply.code(201).send(startRun(runtime, body));
+      },
     }),
     route({
       method: 'GET',
@@ -69,14 +70,15 @@ export function unattendedRoutes(runtime: Runtime<UnattendedSettings>): Route[] 
       url: '/internal/stop-gate/evaluate',
       summary: "Judge whether a topic's agent was right to stop with this reply",
       body: z.strictObject({ topic: topicName, reply: messageText }),
-      handle: ({ body, hangUp }) => evaluateStop(runtime, findTopic(body.topic), body.reply, hangUp()),
+      handle: ({ body, hangUp }) =>
+        evaluateStop(runtime, findTopic(runtime, body.topic).id, body.reply, hangUp()),
     }),
     route({
       method: 'GET',
       url: '/topics/:topic/findings',
       summary: 'List what the sentinels and the stop gate have done in a topic, newest first',
       params: z.object({ topic: topicName }),
-      handle: ({ params: { topic } }) => findings.latest(findTopic(topic), MAX_LISTED),
+      handle: ({ params: { topic } }) => findings.latest(findTopic(runtime, topic).id, MAX_LISTED),
     }),
     route({
       method: 'GET',

@@ -1,6 +1,6 @@
 /** The bus as other NATS clients see it: every event under the prefix, and requests on the listed subjects. */
 import type { Bus } from '../../../bus/index.js';
-import { PUBLIC_COMMANDS, requestFromOutside } from '../../public-commands.js';
+import { PUBLIC_COMMANDS } from '../../public-commands.js';
 import type { Wire } from '../wire.js';
 
 export function openBus(bus: Bus, wire: Wire, signal: AbortSignal): void {
@@ -10,7 +10,6 @@ export function openBus(bus: Bus, wire: Wire, signal: AbortSignal): void {
     if (!PUBLIC_COMMANDS.has(subject)) wire.publish(`${open}.${subject}`, payload);
   };
   bus.tap('>', forward, { signal });
-  for (const subject of PUBLIC_COMMANDS.keys()) {
-    wire.serve(`${open}.${subject}`, (input) => requestFromOutside(bus, subject, input, signal));
-  }
+  for (const [subject, command] of PUBLIC_COMMANDS)
+    wire.serve(`${open}.${subject}`, (input) => command(bus, input, signal));
 }
