@@ -43,5 +43,7 @@ if (missing.length > 0) {
 }
 
 // Installing builds too, through the `prepare` script.
-if (needsInstall) run('npm', 'ci', '--include=dev');
-else run('npm', 'run', '--silent', 'build');
+if (needsInstall) {
+  console.error('Installing. Two native modules may have to be compiled, which takes a few minutes, once.');
+  run('npm', 'ci', '--include=dev');
+} else run('npm', 'run', '--silent', 'build');

@@ -3,15 +3,13 @@
  * it is said once however the daemon ends. A first start says nothing.
  */
 import { readFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { changesBetween } from '../policies/changelog.js';
+import { VERSION } from '../policies/version.js';
 import { Versions } from '../store/versions.js';
 import { IGNORE, type WorkerSpec } from '../supervisors/index.js';
 import { complete } from './completions/complete.js';
 import type { Runtime } from './runtime.js';
 import { announce, SYSTEM_TOPIC } from './turns.js';
-
-export const packageVersion = (): string => createRequire(import.meta.url)('../../package.json').version;
 
 export function upgradeNotice(runtime: Runtime): WorkerSpec {
   const versions = new Versions(runtime.store.db);
@@ -19,7 +17,7 @@ export function upgradeNotice(runtime: Runtime): WorkerSpec {
     id: 'upgrade-notice',
     restart: 'temporary',
     start(scope) {
-      const [from, to] = [versions.last(), packageVersion()];
+      const [from, to] = [versions.last(), VERSION];
       if (from === undefined) versions.add(to);
       if (from === undefined || from === to) return IGNORE;
 

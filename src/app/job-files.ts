@@ -33,10 +33,10 @@ export function jobSource(runtime: JobRuntime): JobSource {
       for (const [slug, job] of Object.entries(runtime.config.jobs))
         add(`jobs.${slug}`, () => ({ ...job, slug }));
       ensureFolder();
-      for (const name of readdirSync(folder).filter((file) => /^[^.].*\.jsonc?$/.test(file))) {
+      for (const name of readdirSync(folder).filter((file) => /^[^.].*\.jsonc?$/i.test(file))) {
         const path = join(folder, name);
         add(path, () => ({
-          slug: parseInput(jobSlug, name.replace(/\.jsonc?$/, '')),
+          slug: parseInput(jobSlug, name.replace(/\.jsonc?$/i, '')),
           ...parseInput(jobShape, readJsonc(path)),
         }));
       }

@@ -9,6 +9,7 @@ import type { Status } from '../bridges/http/routes/system.js';
 import { call } from './client.js';
 import { promptly } from './commands/daemon.js';
 import { type JsonOption, show, table } from './output.js';
+import { withProgress } from './progress.js';
 
 export interface DoctorOptions extends JsonOption {
   diagnose?: boolean;
@@ -18,12 +19,16 @@ export interface DoctorOptions extends JsonOption {
 
 export async function doctor(options: DoctorOptions): Promise<void> {
   const home = findHome();
-  const findings = [...(await examine(home)), await check('daemon', () => checkDaemon(home))];
+  const findings = [
+    ...(await withProgress('Checking', examine(home))),
+    await check('daemon', () => checkDaemon(home)),
+  ];
   if (options.diagnose) {
-    show({ diagnosis: await diagnose(home, findings, options.framework) }, options, (it) => it.diagnosis);
+    const diagnosis = await withProgress('Diagnosing', diagnose(home, findings, options.framework));
+    show({ diagnosis }, options, (it) => it.diagnosis);
     return;
   }
-  if (options.live) findings.push(...(await examineLive()));
+  if (options.live) findings.push(...(await withProgress('Trying each adapter', examineLive())));
   const ok = findings.every(({ status }) => status !== 'fail');
   show({ ok, findings }, options, () =>
     table(findings.map(({ status, check, detail }) => [status, check, detail])),

@@ -14,6 +14,7 @@ import { botToken, telegramOptions, withToken } from '../bridges/telegram/settin
 import { Refusal } from '../policies/refusal.js';
 import { absolutePath } from '../terminal/paths.js';
 import { print } from './output.js';
+import { withProgress } from './progress.js';
 
 const EMPTY_CONFIG = '// Every key is optional. See docs/configuration.md.\n{}\n';
 
@@ -34,7 +35,7 @@ export async function init(): Promise<void> {
   if (pasted && !botToken.safeParse(pasted).success)
     throw new Refusal('bad_token', 'That is not a bot token, which looks like 123456:ABC-def.');
   const token = pasted || known;
-  const me = token && (await identify(token, config.data.telegram.apiRoot));
+  const me = token && (await withProgress('Asking Telegram', identify(token, config.data.telegram.apiRoot)));
 
   mkdirSync(home, { recursive: true, mode: 0o700 });
   if (pasted || !existsSync(file)) writeConfig(file, pasted);

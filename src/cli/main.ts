@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 /** The `coppice` command. Whatever is heavy is imported only by the command that needs it. */
 import { Command } from 'commander';
+import { VERSION } from '../policies/version.js';
 import { approvalCommands } from './commands/approvals.js';
 import { capabilitiesCommands } from './commands/capabilities.js';
 import { completionsCommands } from './commands/completions.js';
@@ -16,27 +17,35 @@ import { topicCommands } from './commands/topics.js';
 import { workerCommands } from './commands/worker.js';
 import { warn } from './output.js';
 
+const GROUPS = {
+  'Set up and run:': [daemonCommands, initCommands, operationsCommands, workerCommands],
+  'Talk to agents:': [topicCommands, approvalCommands, completionsCommands, routeCommands, jobsCommands],
+  'Look inside:': [observeCommands, inspectCommands, capabilitiesCommands, feedbackCommands],
+};
+
+const FIRST_STEPS = `
+To begin, run \`coppice start\` in your project's folder, or \`coppice start --demo\`
+with no account. Then, in another terminal: coppice send notes "Hello"
+
+Config and state are in $COPPICE_HOME (default: ~/.coppice).`;
+
 const program = new Command('coppice')
   .description('Keeps Claude Code and Codex sessions running, and lets you reach them.')
-  .showHelpAfterError('(add --help to see how it is used)');
+  .version(VERSION, '--version', 'print the version')
+  // After a command's name, `--version` may be a message.
+  .enablePositionalOptions()
+  .addHelpText('after', FIRST_STEPS)
+  .showHelpAfterError('(add --help to see how it is used)')
+  .configureOutput({
+    outputError: (text, write) =>
+      write(/too many arguments for '(send|ask|run)'/.test(text) ? `${text}Put the text in quotes.\n` : text),
+  });
 
-for (const register of [
-  daemonCommands,
-  topicCommands,
-  approvalCommands,
-  observeCommands,
-  workerCommands,
-  capabilitiesCommands,
-
-  operationsCommands,
-  completionsCommands,
-  initCommands,
-  routeCommands,
-  jobsCommands,
-  inspectCommands,
-  feedbackCommands,
-])
-  register(program);
+for (const [heading, registers] of Object.entries(GROUPS)) {
+  program.commandsGroup(heading);
+  for (const register of registers) register(program);
+}
+program.helpCommand('help [command]', 'show how a command is used');
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', () => process.exit());

@@ -1,4 +1,5 @@
 /** Printing. Text from people and agents must not be able to drive the reader's terminal. */
+import { eraseProgress } from './progress.js';
 
 const defused = (text: string): string =>
   text.replace(
@@ -8,10 +9,12 @@ const defused = (text: string): string =>
 
 /** A pipe or a file gets the exact text. */
 export function print(text: string): void {
+  eraseProgress();
   process.stdout.write(`${process.stdout.isTTY ? defused(text) : text}\n`);
 }
 
 export function warn(text: string): void {
+  eraseProgress();
   process.stderr.write(`${defused(text)}\n`);
 }
 

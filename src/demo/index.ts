@@ -3,8 +3,9 @@ import { EventEmitter } from 'node:events';
 import { mkdir, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { findClis } from './clis.js';
 import { startModel } from './model/index.js';
-import { prepareSandbox } from './sandbox.js';
+import { pinnedClis, prepareSandbox } from './sandbox.js';
 import { demoScript } from './script.js';
 
 export interface Demo {
@@ -17,6 +18,7 @@ export interface Demo {
 }
 
 export async function prepareDemo(): Promise<Demo> {
+  const clis = findClis(pinnedClis());
   const root = await realpath(await mkdtemp(join(tmpdir(), 'coppice-')));
   const [home, workspace, user] = ['home', 'workspace', 'user'].map((name) => join(root, name)) as [
     string,
@@ -29,7 +31,7 @@ export async function prepareDemo(): Promise<Demo> {
     prompts.emit('request', request.prompt);
     return demoScript(request);
   });
-  const config = { ...(await prepareSandbox(user, model.url)), workspace, http: { port: 0 } };
+  const config = { ...(await prepareSandbox(user, model.url)), ...clis, workspace, http: { port: 0 } };
   await writeFile(join(home, 'config.json'), JSON.stringify(config, null, 2));
   return {
     home,

@@ -19,15 +19,19 @@ export interface Sandbox {
 const require = createRequire(import.meta.url);
 
 export async function prepareSandbox(root: string, modelUrl: string): Promise<Sandbox> {
-  const claude = installedBinary('@anthropic-ai/claude-code', 'claude');
-  const codex = installedBinary('@openai/codex', 'codex');
   return {
     frameworkEnv: {
       'claude-code': await prepareClaude(resolve(root, 'claude'), modelUrl),
       'codex-cli': await prepareCodex(resolve(root, 'codex'), modelUrl),
     },
-    frameworkBinaryPaths: { ...(claude && { 'claude-code': claude }), ...(codex && { 'codex-cli': codex }) },
+    frameworkBinaryPaths: pinnedClis(),
   };
+}
+
+export function pinnedClis(): Sandbox['frameworkBinaryPaths'] {
+  const claude = installedBinary('@anthropic-ai/claude-code', 'claude');
+  const codex = installedBinary('@openai/codex', 'codex');
+  return { ...(claude && { 'claude-code': claude }), ...(codex && { 'codex-cli': codex }) };
 }
 
 async function prepareClaude(home: string, modelUrl: string): Promise<Record<string, string>> {

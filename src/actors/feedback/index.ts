@@ -3,11 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Call } from '../../bus/index.js';
 import type { Cluster } from '../../policies/feedback/lifecycle.js';
+import { VERSION } from '../../policies/version.js';
 import { FeedbackStore } from '../../store/feedback.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
-import { packageVersion } from '../upgrade.js';
 import { Clusterer } from './clusterer.js';
 
 export const MAX_TITLE = 200;
@@ -45,11 +45,7 @@ export function feedback(runtime: Runtime): WorkerSpec {
     start(scope) {
       // Made for the first report, so that start-up does not grow with the clusters.
       let clusterer: Clusterer | undefined;
-      const file = ({
-        feedbackId = randomUUID(),
-        version = packageVersion(),
-        ...report
-      }: NewReport): Filed => {
+      const file = ({ feedbackId = randomUUID(), version = VERSION, ...report }: NewReport): Filed => {
         const inUse = clusterer ?? new Clusterer(reports);
         clusterer = undefined;
         store.transaction(() => {

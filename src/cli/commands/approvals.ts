@@ -26,7 +26,7 @@ export function approvalCommands(program: Command): void {
   program
     .command('allow')
     .description('allow a waiting request, or answer a question')
-    .argument('<id>')
+    .argument('<id>', 'as `coppice approvals` shows it')
     .argument('[answers...]', 'one for each part of a question')
     .option('--session', 'also allow the same command or tool for the rest of the conversation')
     .option(...JSON_FLAG)
@@ -45,7 +45,7 @@ export function approvalCommands(program: Command): void {
   program
     .command('deny')
     .description('deny a waiting request')
-    .argument('<id>')
+    .argument('<id>', 'as `coppice approvals` shows it')
     .option(...JSON_FLAG)
     .action((id: string, options: JsonOption) => answer(id, { decision: 'deny' }, options));
 }

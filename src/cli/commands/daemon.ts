@@ -4,6 +4,7 @@ import { findHome, readAddress } from '../../app/home.js';
 import { Refusal } from '../../policies/refusal.js';
 import { call, findDaemon } from '../client.js';
 import { print } from '../output.js';
+import { withProgress } from '../progress.js';
 import type { StartOptions } from '../start.js';
 
 export function daemonCommands(program: Command): void {
@@ -21,7 +22,7 @@ export function daemonCommands(program: Command): void {
     .command('stop')
     .description('stop the daemon, leaving agents running for the next start')
     .option('--all', 'end the agents too')
-    .action(({ all = false }: { all?: boolean }) => stop(all));
+    .action(({ all = false }: { all?: boolean }) => withProgress('Stopping', stop(all)));
 }
 
 async function stop(all: boolean): Promise<void> {

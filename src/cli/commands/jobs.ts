@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
@@ -7,6 +8,7 @@ import type { RunView } from '../../actors/unattended/runs.js';
 import type { Refusal } from '../../policies/refusal.js';
 import { call, findDaemon } from '../client.js';
 import { JSON_FLAG, type JsonOption, print, show, table, warn } from '../output.js';
+import { withProgress } from '../progress.js';
 
 interface RunOptions extends JsonOption {
   wait: boolean;
@@ -29,7 +31,7 @@ export function jobsCommands(program: Command): void {
     .description('give an agent a task to do unattended, and print its result')
     .argument('<prompt>', 'the task, or - to read it from stdin')
     .option('--goal <text>', 'what reports call it')
-    .option('--framework <name>')
+    .option('--framework <name>', "instead of the config's default")
     .option('--model <name>', 'a tier or a model id')
     .option('--workspace <name>', "one of the config's workspaces")
     .option('--permissions <mode>', 'ask, read-only or autonomous')
@@ -43,6 +45,7 @@ export function jobsCommands(program: Command): void {
   const runs = program.command('runs').description('list or stop unattended runs');
   runs
     .command('list', { isDefault: true })
+    .description('list the runs (the default)')
     .option(...JSON_FLAG)
     .action(async (options: JsonOption) => {
       const row = ({ id, topic, status, startedAt, goal }: RunView): string[] => [
@@ -50,12 +53,15 @@ export function jobsCommands(program: Command): void {
         goal.replace(/\s+/g, ' ').slice(0, 60),
       ];
       show(await call<RunView[]>('/runs'), options, (all) =>
-        all.length > 0 ? table([['ID', 'TOPIC', 'STATUS', 'STARTED', 'GOAL'], ...all.map(row)]) : 'No runs.',
+        all.length > 0
+          ? table([['ID', 'TOPIC', 'STATUS', 'STARTED', 'GOAL'], ...all.map(row)])
+          : 'No runs. `coppice run "<task>"` starts one.',
       );
     });
   runs
     .command('stop')
-    .argument('<id>')
+    .description('stop a run')
+    .argument('<id>', 'as `coppice runs` shows it')
     .option(...JSON_FLAG)
     .action(async (id: string, options: JsonOption) => {
       await call(`/runs/${encodeURIComponent(id)}/stop`, { body: {} });
@@ -65,11 +71,13 @@ export function jobsCommands(program: Command): void {
   const jobs = program.command('jobs').description('list scheduled jobs, or run one now');
   jobs
     .command('list', { isDefault: true })
+    .description('list the jobs, with their next time and last result (the default)')
     .option(...JSON_FLAG)
     .action(listJobs);
   jobs
     .command('run')
-    .argument('<slug>')
+    .description('run a job now')
+    .argument('<name>', 'as `coppice jobs` shows it')
     .option(...JSON_FLAG)
     .action(async (slug: string, options: JsonOption) => {
       const job = await call<JobView>(`/jobs/${encodeURIComponent(slug)}/run`, { body: {} });
@@ -86,7 +94,7 @@ async function run(argument: string, options: RunOptions): Promise<void> {
   });
   if (!wait) return show(started, options, ({ id }) => id);
   warn(`Running in ${started.topic}. It goes on if you leave; \`coppice runs stop ${started.id}\` stops it.`);
-  const result = await ended(started.id);
+  const result = await withProgress('Running', ended(started.id));
   if (json) print(JSON.stringify(result));
   else if (result.reply !== null) print(result.reply);
   if (result.status === 'finished') return;
@@ -116,7 +124,7 @@ async function listJobs(options: JsonOption): Promise<void> {
   show(await call<JobView[]>('/jobs'), options, (all) =>
     all.length > 0
       ? table([['JOB', 'SCHEDULE', 'PRIORITY', 'STATE', 'NEXT', 'LAST'], ...all.map(row)])
-      : 'No jobs.',
+      : `No jobs. Put one in ${join(findDaemon().home, 'jobs')}, or under "jobs" in config.json.`,
   );
   const { degraded } = await call<{ degraded: Degradation[] }>('/status');
   for (const { part, cause } of degraded) if (part === 'jobs') warn(cause);

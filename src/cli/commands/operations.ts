@@ -19,7 +19,7 @@ export function operationsCommands(program: Command): void {
     .command('service')
     .description('write a unit that runs coppice in this folder, and leaves agents running across restarts')
     .addOption(
-      new Option('--manager <name>')
+      new Option('--manager <name>', 'the service manager')
         .choices(['systemd', 'launchd'])
         .default(process.platform === 'darwin' ? 'launchd' : 'systemd'),
     )

@@ -7,7 +7,7 @@ export function routeCommands(program: Command): void {
   program
     .command('route')
     .description('say which framework and model a task would get, without running it')
-    .argument('<task...>')
+    .argument('<task...>', 'the task, in your own words')
     .option('--user <name>', 'whose choices apply (default: owner)')
     .option('--description <text>', 'a few words that help to classify the task')
     .option('--framework <name>', 'the framework to use where the catalogue names none')

@@ -8,6 +8,7 @@ import { Refusal } from '../../policies/refusal.js';
 import type { AttachCommand } from '../../terminal/index.js';
 import { call, findDaemon } from '../client.js';
 import { JSON_FLAG, type JsonOption, print, show, warn } from '../output.js';
+import { withProgress } from '../progress.js';
 import { describeApproval } from './approvals.js';
 
 interface SendOptions extends JsonOption {
@@ -37,7 +38,7 @@ export function topicCommands(program: Command): void {
   program
     .command('messages')
     .description("list a topic's messages and replies")
-    .argument('<topic>')
+    .argument('<topic>', 'its name')
     .option(...JSON_FLAG)
     .action(async (topic: string, options: JsonOption) => {
       const describe = (turn: Turn): string =>
@@ -52,7 +53,7 @@ export function topicCommands(program: Command): void {
   program
     .command('attach')
     .description("join a topic's live terminal; leave with Ctrl-b d")
-    .argument('<topic>')
+    .argument('<topic>', 'its name')
     .action(async (topic: string) => {
       if (!process.stdin.isTTY) throw new Refusal('no_terminal', 'Run `coppice attach` in a terminal.');
       const { command, args, cwd } = await call<AttachCommand>(pathOf(topic, 'attach'), { body: {} });
@@ -67,8 +68,13 @@ async function send(topic: string, argument: string, options: SendOptions): Prom
   findDaemon();
   const { wait, framework, model } = options;
   const body = { text: argument === '-' ? await readText(process.stdin) : argument, framework, model };
-  const stopReporting = reportWaits(topic);
-  const turn = await sendAcrossRestarts(pathOf(topic, `messages?wait=${wait}`), body).finally(stopReporting);
+  const waits = reportWaits(topic);
+  process.once('SIGINT', () => {
+    warn('\nThe agent goes on. `coppice messages` will show its reply, and sending /interrupt stops it.');
+    process.exit(130);
+  });
+  const sent = sendAcrossRestarts(pathOf(topic, `messages?wait=${wait}`), body);
+  const turn = await withProgress(waits.describe, sent).finally(waits.stop);
 
   if (turn.notice) warn(turn.notice);
   if (options.json) print(JSON.stringify(turn));
@@ -102,17 +108,17 @@ async function sendAcrossRestarts(path: string, body: object): Promise<Turn> {
 }
 
 /** Says once on stderr what a slow turn is waiting for. */
-function reportWaits(topic: string): () => void {
+function reportWaits(topic: string): { describe(): string; stop(): void } {
   const said = new Set<string>();
+  let session: SessionView | undefined;
   const report = async (): Promise<string[]> => {
     const [sessions, approvals] = await Promise.all([
       call<SessionView[]>('/sessions'),
       call<ApprovalView[]>('/approvals'),
     ]);
+    session = sessions.find((it) => it.topic === topic);
     return [
-      ...sessions.flatMap((session) =>
-        session.topic === topic && session.cause ? `Waiting: ${session.cause}` : [],
-      ),
+      ...(session?.cause ? [`Waiting: ${session.cause}`] : []),
       ...approvals.filter((approval) => approval.topic === topic).map(describeApproval),
     ];
   };
@@ -122,5 +128,8 @@ function reportWaits(topic: string): () => void {
       said.add(line);
     }
   }, 1000);
-  return () => clearInterval(timer);
+  return {
+    describe: () => (session ? `${session.framework} is ${session.state}` : 'Waiting for a session'),
+    stop: () => clearInterval(timer),
+  };
 }

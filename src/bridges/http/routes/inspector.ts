@@ -1,5 +1,5 @@
 /** What the inspector reads and does, beyond the routes that every client has. */
-import { createRequire } from 'node:module';
+
 import { z } from 'zod';
 import { topicName } from '../../../actors/inbox.js';
 import { Feeds, type Viewer } from '../../../actors/inspector/feeds.js';
@@ -10,6 +10,7 @@ import { Terminals } from '../../../actors/inspector/terminals.js';
 import type { Runtime } from '../../../actors/runtime.js';
 import { describeTree, prepareRestart, wholeTree } from '../../../actors/supervision.js';
 import { Refusal } from '../../../policies/refusal.js';
+import { VERSION } from '../../../policies/version.js';
 import { Activity } from '../../../store/activity.js';
 import { Secrets } from '../../../store/secrets.js';
 import { openEventStream } from '../event-stream.js';
@@ -120,8 +121,7 @@ export function inspectorRoutes(runtime: Runtime, recorder: Recorder): Route[] {
       method: 'GET',
       url: '/openapi.json',
       summary: 'This API, as OpenAPI 3.1',
-      handle: ({ routes }) =>
-        describeApi(routes, createRequire(import.meta.url)('../../../../package.json').version),
+      handle: ({ routes }) => describeApi(routes, VERSION),
     }),
   ];
 }
