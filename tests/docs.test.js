@@ -88,10 +88,14 @@ test('the steps of "Getting started" work on the demo', async () => {
   await until(() => output.includes('send notes'));
 
   const [steps] = blocksOf('docs/getting-started.md', 'sh');
+  const [, home] = /COPPICE_HOME=(\S+)/.exec(output);
+  const status = await execa('node', [COPPICE, 'status', '--json'], { env, extendEnv: false });
+  const [{ pid }] = JSON.parse(status.stdout).sessions;
   const { stdout } = await execa('sh', ['-ec', `coppice() { node "$0" "$@"; }\n${steps}`, COPPICE], {
     env,
     extendEnv: false,
   });
   expect(stdout).toMatch(/through Codex.*topic:notes.*Name a tree.*Stopped/s);
   expect(await exited).toEqual([0, null]);
+  expect([home, `/proc/${pid}/cwd`].filter(existsSync)).toEqual([]);
 });

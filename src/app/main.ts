@@ -10,7 +10,7 @@ const stopAsked = new Promise<void>((resolve) => joinLifeline(resolve));
 
 try {
   const { url, config, stop, stopped } = await startDaemon(findHome());
-  void stopAsked.then(() => stop({ all: process.argv.includes('--end-agents') }));
+  void stopAsked.then(() => stop());
   void tellLifeline({
     type: 'ready',
     url,

@@ -12,17 +12,31 @@ import { Refusal } from '../policies/refusal.js';
 /** A link to the running demo's home, so that commands reach it with nothing set. */
 export const demoLink = (): string => join(tmpdir(), `coppice-demo-${process.getuid?.()}`);
 
-export function findDaemon(): DaemonAddress & { home: string } {
+/** The home of a running demo, unless the user has named a home. */
+export function findDemo(): string | undefined {
   const isOurs = lstatSync(demoLink(), { throwIfNoEntry: false })?.uid === process.getuid?.();
-  for (const home of [findHome(), ...(isOurs && !process.env.COPPICE_HOME ? [demoLink()] : [])]) {
-    const address = readAddress(home);
-    if (address) return { ...address, home };
-  }
+  return isOurs && !process.env.COPPICE_HOME && readAddress(demoLink()) ? demoLink() : undefined;
+}
+
+export function findDaemon(): DaemonAddress & { home: string } {
+  const home = readAddress(findHome()) ? findHome() : findDemo();
+  const address = home && readAddress(home);
+  if (home && address) return { ...address, home };
   throw new Refusal(
     'not_running',
     `No daemon is running on ${findHome()}. Start one with \`coppice start\`.`,
   );
 }
+
+/** What to do next, by the first word of the route. */
+const IF_NOT_FOUND: Record<string, string> = {
+  approvals: '`coppice approvals` lists those that wait.',
+  feedback: '`coppice feedback list` lists them.',
+  jobs: '`coppice jobs` lists them.',
+  runs: '`coppice runs` lists them.',
+  topics: '`coppice topics` lists them.',
+  worker: "Only a worker drains: set COPPICE_HOME to a worker's home.",
+};
 
 export interface CallOptions {
   body?: unknown;
@@ -62,10 +76,14 @@ async function open(path: string, { body, headers }: CallOptions): Promise<Incom
     headers: { authorization: `Bearer ${token}`, 'content-type': 'application/json', ...headers },
   }).end(JSON.stringify(body));
   const [response] = (await once(sent, 'response').catch((error: NodeJS.ErrnoException) => {
-    throw new Refusal('connection_lost', `The daemon at ${url} did not answer (${error.code}).`);
+    throw new Refusal(
+      'connection_lost',
+      `The daemon at ${url} did not answer (${error.code}). Try \`coppice doctor\`.`,
+    );
   })) as [IncomingMessage];
   const status = response.statusCode ?? 500;
   if (status < 400) return response;
   const { error } = (await json(response)) as { error: { code: string; message: string } };
-  throw new Refusal(error.code, error.message, status);
+  const hint = status === 404 ? IF_NOT_FOUND[path.split('/')[1] ?? ''] : undefined;
+  throw new Refusal(error.code, hint ? `${error.message} ${hint}` : error.message, status);
 }

@@ -6,7 +6,7 @@ import { findHome, readAddress } from '../app/home.js';
 import { readCrashes } from '../app/lifeline/crash-log.js';
 import { lifelinePid } from '../app/lock.js';
 import type { Status } from '../bridges/http/routes/system.js';
-import { call } from './client.js';
+import { call, findDemo } from './client.js';
 import { promptly } from './commands/daemon.js';
 import { type JsonOption, show, table } from './output.js';
 import { withProgress } from './progress.js';
@@ -38,6 +38,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
 
 async function checkDaemon(home: string): Promise<string> {
   if (!readAddress(home)) {
+    if (findDemo()) return 'Only the demo is running, which uses none of the above';
     if (!lifelinePid(home)) return 'Not running; `coppice start` starts it';
     const cause = readCrashes(home).at(-1)?.cause ?? '';
     throw new Error(

@@ -38,7 +38,11 @@ const program = new Command('coppice')
   .showHelpAfterError('(add --help to see how it is used)')
   .configureOutput({
     outputError: (text, write) =>
-      write(/too many arguments for '(send|ask|run)'/.test(text) ? `${text}Put the text in quotes.\n` : text),
+      write(
+        /too many arguments for '(send|ask|run)'/.test(text)
+          ? `${text}Put the text in quotes, and check how the options are spelt.\n`
+          : text,
+      ),
   });
 
 for (const [heading, registers] of Object.entries(GROUPS)) {

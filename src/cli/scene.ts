@@ -8,6 +8,7 @@ import { print } from './output.js';
 
 const TOPIC = 'demo';
 const TEXT = 'think 20 seconds about what becomes of you if you are killed';
+const THINK_MS = 1000;
 const LIMIT_MS = 30_000;
 
 export async function playScene(prompts: EventEmitter): Promise<void> {
@@ -25,6 +26,8 @@ async function play(requests: AsyncIterable<string[]>): Promise<void> {
 
   const killMidTurn = async (): Promise<void> => {
     for await (const [prompt] of requests) if (prompt?.includes(TEXT)) break;
+    // The CLI writes its conversation down a moment later. Before that, there is none to resume.
+    await pause(THINK_MS);
     const pid = (await call<SessionView[]>('/sessions')).find(({ topic }) => topic === TOPIC)?.pid;
     if (!pid) throw new Error('its agent had already gone.');
     note(`The agent is mid-turn. We send it SIGKILL (pid ${pid}).`);

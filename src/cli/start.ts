@@ -48,9 +48,10 @@ async function runDemo(): Promise<void> {
     print(`\n${whatNext(ready)}`);
   };
   try {
-    await new Lifeline({ home, env, endsAgents: true, onFirstReady }).run();
+    await new Lifeline({ home, env, onFirstReady }).run();
   } finally {
     rmSync(demoLink(), { force: true });
+    await (await import('../app/daemon.js')).endAgents(home);
     await remove();
   }
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { spawn as spawnInTerminal } from 'node-pty';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { worldForTest } from '../support/fixtures.js';
-import { COPPICE, until } from '../support/world.js';
+import { COPPICE, gate, until } from '../support/world.js';
 
 /** Runs a long-lived `coppice` command, whose output grows on the returned object. */
 function follow(world, ...args) {
@@ -90,6 +90,19 @@ test('send, messages, events, attach and stop work on a running daemon', async (
   expect((await world.ended('t', String(piped).trim())).text).toBe('/help');
   expect((await world.cli('messages', 't')).stdout).toContain('> - item\necho: - item');
   await expect.poll(() => events.output).toContain('"subject":"turn.1.ended"');
+
+  expect((await world.cli('topics')).stdout).toMatch(/^t +idle +claude-code +0$/m);
+  expect((await world.cli('send', 't', '--version')).stdout).toBe('echo: --version\n');
+  expect((await world.cli('allow', 'nope')).stderr).toContain('`coppice approvals` lists');
+  const inUtf16 = { env: world.env, input: Buffer.from('\uFEFFhi', 'utf16le'), stdio: 'pipe' };
+  expect(() => execFileSync(process.execPath, [COPPICE, 'send', 't', '-'], inUtf16)).toThrow('not UTF-8');
+
+  const released = gate();
+  world.when('slow', () => released.then(() => ({ text: 'at last' })));
+  const waiting = inTerminal(world, 'send', 't', 'slow');
+  await expect.poll(() => waiting.output).toMatch(/claude-code is busy… \d+ s/);
+  released.open();
+  await expect.poll(() => waiting.output).toContain(' s\r\x1b[Kat last');
 
   const mend = world.when('fail', { error: 'overloaded' });
   expect(await world.cli('send', 't', 'fail')).toMatchObject({

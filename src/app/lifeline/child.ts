@@ -17,8 +17,8 @@ export class Child {
   readonly ended: Promise<Ending>;
   readonly #process: ChildProcess;
 
-  constructor(script: URL, args: string[], env: NodeJS.ProcessEnv, onMessage: (message: FromChild) => void) {
-    const child = fork(script, args, {
+  constructor(script: URL, env: NodeJS.ProcessEnv, onMessage: (message: FromChild) => void) {
+    const child = fork(script, {
       env: { ...env, COPPICE_LOG_PRETTY: process.stderr.isTTY ? '1' : undefined },
       stdio: ['ignore', 'inherit', 'pipe', 'ipc'],
     }).on('message', onMessage);

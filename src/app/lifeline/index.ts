@@ -24,8 +24,6 @@ export interface LifelineOptions {
   home: string;
   /** The daemon's whole environment. */
   env: NodeJS.ProcessEnv;
-  /** Whether the agents end when the daemon stops. */
-  endsAgents?: boolean;
   onFirstReady(ready: Ready): void;
 }
 
@@ -75,7 +73,7 @@ export class Lifeline {
 
   /** Returns how long to wait before the next one. */
   async #runDaemon(): Promise<number> {
-    const { home, endsAgents, onFirstReady } = this.options;
+    const { home, onFirstReady } = this.options;
     let refusal: string | undefined;
     let hasHung = false;
     // Checks are counted, not timed, so that a machine waking from sleep does not look like a hang.
@@ -87,7 +85,7 @@ export class Lifeline {
     const check = (): void => (missed++ < MISSED_CHECKS ? daemon.send({ type: 'ping' }) : killAsHung());
     let watch = setTimeout(killAsHung, START_GRACE_MS);
 
-    const daemon = this.#start('../main.js', endsAgents ? ['--end-agents'] : [], (message) => {
+    const daemon = this.#start('../main.js', (message) => {
       missed = 0;
       if (message.type === 'refused') refusal = message.message;
       if (message.type === 'ready' && !this.#hasGreeted) {
@@ -134,15 +132,15 @@ export class Lifeline {
   }
 
   async #wait(waitMs: number): Promise<void> {
-    const rescue = waitMs >= RESCUE_FROM_MS ? this.#start('../rescue.js', []) : undefined;
+    const rescue = waitMs >= RESCUE_FROM_MS ? this.#start('../rescue.js') : undefined;
     this.#nextTryAt = Date.now() + waitMs;
     await pause(waitMs, undefined, { signal: this.#hurry.signal }).catch(() => {});
     this.#nextTryAt = undefined;
     await rescue?.stop();
   }
 
-  #start(path: string, args: string[], onMessage?: (message: FromChild) => void): Child {
-    const child = new Child(script(path), args, this.#env, async (message) => {
+  #start(path: string, onMessage?: (message: FromChild) => void): Child {
+    const child = new Child(script(path), this.#env, async (message) => {
       onMessage?.(message);
       if (message.type === 'ask')
         child.send({ type: 'answer', id: message.id, text: await this.#answer(message.verb) });

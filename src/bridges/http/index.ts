@@ -89,7 +89,7 @@ function createServer(
         handle({
           params: params && parseInput(params, request.params),
           query: query && parseInput(query, request.query),
-          body: body && parseInput(body, request.body),
+          body: body && parseInput(body, request.body ?? {}),
           runtime,
           root: root(),
           routes,

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { text as readText } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import type { Completion } from '../../actors/completions/complete.js';
 import { Refusal } from '../../policies/refusal.js';
 import { call, findDaemon } from '../client.js';
+import { textOf } from '../input.js';
 import { JSON_FLAG, type JsonOption, print } from '../output.js';
+import { withProgress } from '../progress.js';
 
 interface AskOptions extends JsonOption {
   framework?: string;
@@ -36,17 +36,19 @@ async function ask(argument: string, { json, schema, timeout, ...choices }: AskO
   findDaemon();
   const body = {
     ...choices,
-    schema: schema === undefined ? undefined : readSchema(schema),
+    schema: schema === undefined ? undefined : await readSchema(schema),
     timeoutMs: timeout && Math.ceil(Number(timeout) * 1000),
-    prompt: argument === '-' ? await readText(process.stdin) : argument,
+    prompt: await textOf(argument),
   };
-  const completion = await call<Completion>('/completions', { body });
+  const completion = await withProgress('Asking', call<Completion>('/completions', { body }));
   print(json ? JSON.stringify(completion) : completion.text);
 }
 
-function readSchema(given: string): unknown {
+async function readSchema(given: string): Promise<unknown> {
+  if (!given.trimStart().startsWith('{'))
+    return (await import('../../app/jsonc.js')).readJsonc(given) ?? null;
   try {
-    return JSON.parse(given.trimStart().startsWith('{') ? given : readFileSync(given, 'utf8'));
+    return JSON.parse(given);
   } catch (error) {
     throw new Refusal('invalid_request', `--schema: ${(error as Error).message}`);
   }

@@ -2,7 +2,7 @@ import { setTimeout as pause } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { findHome, readAddress } from '../../app/home.js';
 import { Refusal } from '../../policies/refusal.js';
-import { call, findDaemon } from '../client.js';
+import { call, demoLink, findDaemon } from '../client.js';
 import { print } from '../output.js';
 import { withProgress } from '../progress.js';
 import type { StartOptions } from '../start.js';
@@ -42,7 +42,7 @@ async function stop(all: boolean): Promise<void> {
   while ((lifeline && lifelinePid(home) === lifeline) || (hasAnswered && readAddress(home))) await pause(10);
   if (all && !hasAnswered) await (await import('../../app/daemon.js')).endAgents(home);
   print(
-    all
+    all || home === demoLink()
       ? 'Stopped, and the agents with it.'
       : 'Stopped. Agents keep running; `coppice stop --all` ends them.',
   );

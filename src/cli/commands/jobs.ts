@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { text as readText } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Degradation } from '../../actors/health.js';
@@ -7,6 +6,7 @@ import type { JobView } from '../../actors/unattended/jobs/scheduler.js';
 import type { RunView } from '../../actors/unattended/runs.js';
 import type { Refusal } from '../../policies/refusal.js';
 import { call, findDaemon } from '../client.js';
+import { textOf } from '../input.js';
 import { JSON_FLAG, type JsonOption, print, show, table, warn } from '../output.js';
 import { withProgress } from '../progress.js';
 
@@ -88,7 +88,7 @@ export function jobsCommands(program: Command): void {
 async function run(argument: string, options: RunOptions): Promise<void> {
   findDaemon();
   const { wait, json, timeLimit: timeLimitMinutes, idleLimit: idleLimitMinutes, ...choices } = options;
-  const prompt = argument === '-' ? await readText(process.stdin) : argument;
+  const prompt = await textOf(argument);
   const started = await call<RunView>('/sessions/spawn', {
     body: { ...choices, prompt, timeLimitMinutes, idleLimitMinutes },
   });

@@ -1,13 +1,14 @@
-import { text as readText } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { ApprovalView } from '../../actors/approvals.js';
 import type { SessionView } from '../../actors/session/session-list.js';
 import type { Turn } from '../../actors/turns.js';
+import type { TopicView } from '../../bridges/http/routes/topics.js';
 import { Refusal } from '../../policies/refusal.js';
 import type { AttachCommand } from '../../terminal/index.js';
 import { call, findDaemon } from '../client.js';
-import { JSON_FLAG, type JsonOption, print, show, warn } from '../output.js';
+import { textOf } from '../input.js';
+import { JSON_FLAG, type JsonOption, print, show, table, warn } from '../output.js';
 import { withProgress } from '../progress.js';
 import { describeApproval } from './approvals.js';
 
@@ -36,6 +37,12 @@ export function topicCommands(program: Command): void {
     .action(send);
 
   program
+    .command('topics')
+    .description('list the newest 100 topics, awake or asleep')
+    .option(...JSON_FLAG)
+    .action(async (options: JsonOption) => show(await call<TopicView[]>('/topics'), options, describeTopics));
+
+  program
     .command('messages')
     .description("list a topic's messages and replies")
     .argument('<topic>', 'its name')
@@ -46,7 +53,7 @@ export function topicCommands(program: Command): void {
       show(
         await call<Turn[]>(pathOf(topic, 'messages')),
         options,
-        (turns) => turns.map(describe).join('\n\n') || 'No messages.',
+        (turns) => turns.map(describe).join('\n\n') || 'No messages. `coppice topics` lists the topics.',
       );
     });
 
@@ -64,10 +71,16 @@ export function topicCommands(program: Command): void {
     });
 }
 
+function describeTopics(topics: TopicView[]): string {
+  if (topics.length === 0) return 'No topics. `coppice send <topic> <text>` starts one.';
+  const rows = topics.map(({ name, state, framework, open }) => [name, state, framework, String(open)]);
+  return table([['TOPIC', 'STATE', 'FRAMEWORK', 'IN HAND'], ...rows]);
+}
+
 async function send(topic: string, argument: string, options: SendOptions): Promise<void> {
   findDaemon();
   const { wait, framework, model } = options;
-  const body = { text: argument === '-' ? await readText(process.stdin) : argument, framework, model };
+  const body = { text: await textOf(argument), framework, model };
   const waits = reportWaits(topic);
   process.once('SIGINT', () => {
     warn('\nThe agent goes on. `coppice messages` will show its reply, and sending /interrupt stops it.');
