@@ -4,7 +4,10 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { jobShape } from '../dist/actors/unattended/jobs/job.js';
 import { loadConfig } from '../dist/app/config.js';
+import { dryRun } from '../dist/app/feedback-dry-run.js';
+import { readJsonc } from '../dist/app/jsonc.js';
 import { worldForTest } from './support/fixtures.js';
 import { COPPICE, until } from './support/world.js';
 
@@ -34,18 +37,26 @@ test('every link leads somewhere', () => {
   expect(broken).toEqual([]);
 });
 
-test('every example of a config loads, also as Windows saves it', async () => {
+test('every example of a config, a job or an export loads, also as Windows saves it', async () => {
   const world = await worldForTest();
   vi.stubEnv('HOME', world.user);
   onTestFinished(() => vi.unstubAllEnvs());
   const examples = pages.flatMap((page) => blocksOf(page, 'jsonc'));
   expect(examples.length).toBeGreaterThan(4);
+  const file = join(world.home, 'config.json');
+  const loaders = {
+    config: () => loadConfig(world.home, world.workspace, {}),
+    jobs: () => jobShape.parse(readJsonc(file)),
+    clusters: () => dryRun(file, join(world.home, 'audit')),
+  };
   for (const example of examples) {
     for (const [, path] of example.matchAll(/"~\/([^"]+)"/g))
       mkdirSync(join(world.user, path), { recursive: true });
+    // One that is not the config opens with the name of its file.
+    const load = loaders[/^\/\/ \S*(jobs|clusters)\S*\.json/.exec(example)?.[1] ?? 'config'];
     const [plain, windows] = [example, `\uFEFF${example.replaceAll('\n', '\r\n')}`].map((text) => {
-      writeFileSync(join(world.home, 'config.json'), text);
-      return loadConfig(world.home, world.workspace, {});
+      writeFileSync(file, text);
+      return load();
     });
     expect(windows).toEqual(plain);
   }
