@@ -1,6 +1,7 @@
 /** Where coppice keeps its config and state, and how a client finds the daemon. Kept light for the CLI's sake. */
-import { readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Refusal } from '../policies/refusal.js';
 import { absolutePath } from '../terminal/paths.js';
 
 export interface DaemonAddress {
@@ -10,6 +11,19 @@ export interface DaemonAddress {
 }
 
 export const findHome = (): string => absolutePath(process.cwd(), process.env.COPPICE_HOME || '~/.coppice');
+
+export function makeHome(home: string): void {
+  try {
+    mkdirSync(home, { recursive: true });
+    chmodSync(home, 0o700);
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    throw new Refusal(
+      'bad_home',
+      `${home} cannot be coppice's home (${code}). Set COPPICE_HOME to a folder of your own.`,
+    );
+  }
+}
 
 export const addressFile = (home: string): string => join(home, 'daemon.json');
 

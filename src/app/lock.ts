@@ -1,10 +1,10 @@
 /** One lifeline and one daemon per home. These are SQLite's file locks, which the kernel drops with their holder. */
-import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { Refusal } from '../policies/refusal.js';
 import { isDamage, setAside } from '../store/damage.js';
-import { readAddress } from './home.js';
+import { makeHome, readAddress } from './home.js';
 
 type Unlock = () => void;
 
@@ -12,13 +12,13 @@ const pidFile = (home: string): string => join(home, 'lifeline.pid');
 
 /** For whoever opens the store. It waits for a daemon that has lost its lifeline and is stopping. */
 export function lockHome(home: string): Unlock {
-  makePrivate(home);
+  makeHome(home);
   return tryLock(home, 'lock', 5000) ?? refuse(home);
 }
 
 /** Held between daemons too, so that no second `start` slips in during a restart. */
 export function lockLifeline(home: string): Unlock {
-  makePrivate(home);
+  makeHome(home);
   const unlock = tryLock(home, 'lifeline.lock', 500) ?? refuse(home, lifelinePid(home));
   writeFileSync(pidFile(home), String(process.pid));
   return () => {
@@ -37,11 +37,6 @@ export function lifelinePid(home: string): number | undefined {
   } catch {
     return undefined;
   }
-}
-
-function makePrivate(home: string): void {
-  mkdirSync(home, { recursive: true });
-  chmodSync(home, 0o700);
 }
 
 function tryLock(home: string, name: string, timeout: number): Unlock | undefined {

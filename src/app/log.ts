@@ -1,9 +1,14 @@
 /** The daemon's log, on stderr: readable on a terminal and JSON otherwise. It holds no message text or secret. */
 import { type Logger, pino } from 'pino';
 import type { Bus } from '../bus/index.js';
+import { Refusal } from '../policies/refusal.js';
+
+const LEVELS = [...Object.keys(pino.levels.values), 'silent'];
 
 export async function createLog(): Promise<Logger> {
   const options = { base: undefined, level: process.env.COPPICE_LOG_LEVEL || 'info' };
+  if (!LEVELS.includes(options.level.toLowerCase()))
+    throw new Refusal('bad_config', `COPPICE_LOG_LEVEL: use one of ${LEVELS.join(', ')}.`);
   if (!process.env.COPPICE_LOG_PRETTY) return pino(options, pino.destination(2));
   const { build } = await import('pino-pretty');
   return pino(

@@ -46,8 +46,9 @@ async function checkDaemon(home: string): Promise<string> {
     );
   }
   const { pid, degraded } = await promptly(call<Status>('/status'));
-  if (degraded.length > 0)
-    throw new Warning(degraded.map(({ part, cause }) => `${part}: ${cause}`).join(' '));
+  // One outage degrades many parts, and the lines after a cause's first are a copy of a screen.
+  const causes = new Set(degraded.map(({ cause }) => cause.split('\n', 1)[0]));
+  if (causes.size > 0) throw new Warning(`Degraded; see \`coppice status\`. ${[...causes].join(' ')}`);
   return `Running, as pid ${pid}`;
 }
 

@@ -1,22 +1,22 @@
 /** `coppice init`: checks a bot token, writes it into config.json beside whatever is there, and gives a pairing code. */
-import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { Writable } from 'node:stream';
 import type { UserFromGetMe } from 'grammy/types';
 import { applyEdits, modify } from 'jsonc-parser';
 import { z } from 'zod';
 import { configFile } from '../app/config.js';
-import { findHome, readAddress } from '../app/home.js';
+import { findHome, makeHome, readAddress } from '../app/home.js';
 import { readJsonc } from '../app/jsonc.js';
 import { describeIssues } from '../bridges/parse.js';
 import { CODE_MINUTES, HomeFiles } from '../bridges/telegram/home-files.js';
 import { botToken, telegramOptions, withToken } from '../bridges/telegram/settings.js';
 import { Refusal } from '../policies/refusal.js';
 import { absolutePath } from '../terminal/paths.js';
-import { print } from './output.js';
+import { MANUAL, print } from './output.js';
 import { withProgress } from './progress.js';
 
-const EMPTY_CONFIG = '// Every key is optional. See docs/configuration.md.\n{}\n';
+const EMPTY_CONFIG = `// Every key is optional. See ${MANUAL}configuration.md\n{}\n`;
 
 export async function init(): Promise<void> {
   const home = findHome();
@@ -37,7 +37,7 @@ export async function init(): Promise<void> {
   const token = pasted || known;
   const me = token && (await withProgress('Asking Telegram', identify(token, config.data.telegram.apiRoot)));
 
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  makeHome(home);
   if (pasted || !existsSync(file)) writeConfig(file, pasted);
   if (!token || !me)
     return print(`Telegram is not set up. Your config is ${file}. Next, run \`coppice start\`.`);

@@ -15,7 +15,7 @@ import { operationsCommands } from './commands/operations.js';
 import { routeCommands } from './commands/route.js';
 import { topicCommands } from './commands/topics.js';
 import { workerCommands } from './commands/worker.js';
-import { warn } from './output.js';
+import { MANUAL, warn } from './output.js';
 
 const GROUPS = {
   'Set up and run:': [daemonCommands, initCommands, operationsCommands, workerCommands],
@@ -27,7 +27,8 @@ const FIRST_STEPS = `
 To begin, run \`coppice start\` in your project's folder, or \`coppice start --demo\`
 with no account. Then, in another terminal: coppice send notes "Hello"
 
-Config and state are in $COPPICE_HOME (default: ~/.coppice).`;
+Config and state are in $COPPICE_HOME (default: ~/.coppice).
+The manual is in ${MANUAL}`;
 
 const program = new Command('coppice')
   .description('Keeps Claude Code and Codex sessions running, and lets you reach them.')

@@ -1,5 +1,8 @@
 /** Printing. Text from people and agents must not be able to drive the reader's terminal. */
+import { fileURLToPath } from 'node:url';
 import { eraseProgress } from './progress.js';
+
+export const MANUAL = fileURLToPath(new URL('../../docs/', import.meta.url));
 
 const defused = (text: string): string =>
   text.replace(

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { loadConfig } from '../app/config.js';
-import { findHome } from '../app/home.js';
+import { findHome, makeHome } from '../app/home.js';
 import { MANAGERS } from '../app/service.js';
 import { frameworks } from '../frameworks/index.js';
 import { Refusal } from '../policies/refusal.js';
@@ -31,7 +31,7 @@ export function writeService({ manager, print: onlyPrint, force }: ServiceOption
   }
   if (!force && existsSync(path) && readFileSync(path, 'utf8') !== text)
     throw new Refusal('unit_exists', `${path} is already there, and differs. Add --force to replace it.`);
-  mkdirSync(home, { recursive: true, mode: 0o700 });
+  makeHome(home);
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, text);
   print(

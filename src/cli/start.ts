@@ -24,10 +24,11 @@ export async function start({ demo, orDemo }: StartOptions): Promise<void> {
   await new Lifeline({
     home: findHome(),
     env: { COPPICE_FRAMEWORK: loggedIn, ...process.env },
-    onFirstReady: (ready) =>
-      print(
-        `coppice is running ${ready.title} on your own login, in ${ready.workspace}.\n${whatNext(ready)}`,
-      ),
+    onFirstReady(ready) {
+      print(`coppice is running ${ready.title} on your own login, in ${ready.workspace}.`);
+      if (!loggedIn) print('If you have not installed it or logged in yet, `coppice doctor` says how.');
+      print(whatNext(ready));
+    },
   }).run();
 }
 
@@ -70,7 +71,8 @@ function whatNext({ url, otherFramework }: Ready): string {
     `send notes "/route ${otherFramework}"`,
     'send notes "Are you still there?"',
     'tree',
+    'inspect',
     'attach notes',
   ];
-  return `It listens on ${url}. In another terminal, try:\n\n${steps.map((step) => `  ${coppice} ${step}\n`).join('')}`;
+  return `It listens on ${url}. Ctrl-C stops it. In another terminal, try:\n\n${steps.map((step) => `  ${coppice} ${step}\n`).join('')}`;
 }

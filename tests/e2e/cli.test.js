@@ -166,6 +166,15 @@ describe('starting is refused by its cause, with no stack trace', () => {
     }
   });
 
+  test('for a bad variable', async () => {
+    const world = await worldForTest();
+    const { env } = world;
+    world.env = { ...env, COPPICE_LOG_LEVEL: 'loud' };
+    expect(await refusal(world)).toMatch(/COPPICE_LOG_LEVEL: use one of .*debug/);
+    world.env = { ...env, COPPICE_HOME: join(world.home, 'config.json') };
+    expect(await refusal(world)).toMatch(/config\.json cannot be coppice's home.*COPPICE_HOME/);
+  });
+
   test('for a port in use', async () => {
     const world = await worldForTest(({ model }) => ({ http: { port: Number(new URL(model.url).port) } }));
     expect(await refusal(world)).toMatch(/Port \d+ is in use.*http\.port/);

@@ -52,6 +52,13 @@ test('doctor says how to mend each fault, and changes nothing', async () => {
   );
 });
 
+test('doctor points to the other framework when only that one is ready', async () => {
+  const world = await worldForTest(({ sandbox }) => ({
+    frameworkBinaryPaths: { ...sandbox.frameworkBinaryPaths, 'claude-code': '/nowhere/claude' },
+  }));
+  expect((await doctor(world))['claude-code']).toMatch(/^fail: .*Or set "framework": "codex-cli"/);
+});
+
 test.each([
   ['claude-code', 'messages'],
   ['codex-cli', 'responses'],

@@ -11,10 +11,14 @@ declare module '../../bus/index.js' {
 
 export function reportAudits({ bus, log }: Runtime): (audit: Audit) => void {
   const warned = new Set<string>();
+  const logged = new Set<string>();
   return (audit) => {
     const { framework, apiKey, refusal } = audit;
     bus.publish('credentials.audited', audit);
-    log[apiKey || refusal ? 'warn' : 'info'](audit, 'credentials.audited');
+    // A CLI is started many times a minute, nearly always with the same variables.
+    const level = apiKey || refusal ? 'warn' : 'info';
+    log[logged.has(JSON.stringify(audit)) ? 'debug' : level](audit, 'credentials.audited');
+    logged.add(JSON.stringify(audit));
     if (!apiKey || refusal || warned.has(framework)) return;
     warned.add(framework);
     const { title, loginCommand } = frameworks[framework];

@@ -51,7 +51,19 @@ export async function examine(home: string): Promise<Finding[]> {
     check('store', () => checkStore(home)),
     ...FRAMEWORK_NAMES.map((name) => (config ? examineFramework(name, config, home) : [])),
   ]);
-  return findings.flat();
+  return config ? withOtherFramework(findings.flat(), config) : findings.flat();
+}
+
+/** Someone who uses only the other CLI need not install the default one. */
+function withOtherFramework(findings: Finding[], { framework }: Config): Finding[] {
+  const isFault = (name: string, { check, status }: Finding): boolean =>
+    check.startsWith(name) && status !== 'ok';
+  const ready = FRAMEWORK_NAMES.find((name) => !findings.some((found) => isFault(name, found)));
+  return findings.map((found) =>
+    ready && isFault(framework, found)
+      ? { ...found, detail: `${found.detail} Or set "framework": "${ready}" in config.json.` }
+      : found,
+  );
 }
 
 async function checkTerminal(config: Config | undefined): Promise<string> {
