@@ -124,6 +124,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect(world.requests.at(-1).conversation).toBe(conversation);
       expect(timesSeen('long job')).toBe(1);
       expect(isRunning(child)).toBe(false);
+      expect((await world.session('a', 'idle')).model).toBe(world.requests.at(-1).model);
     });
 
     test('after /clear resumes the new conversation', async () => {

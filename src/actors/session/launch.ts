@@ -31,7 +31,16 @@ export async function launchAgent(
   const { conversation = null, transcript = null } = before && sharesHistory(before, placement) ? before : {};
   const resumed = resume && conversation && transcript && existsSync(transcript) ? conversation : undefined;
   const history = resumed ? 'resumed' : conversation ? 'lost' : 'none';
-  const session = { ...placement, topicId, model: model ?? null, conversation, transcript, history } as const;
+  // A CLI that resumes may not name its model again.
+  const known = resumed && before?.askedModel === placement.askedModel ? before.model : null;
+  const session = {
+    ...placement,
+    topicId,
+    model: model ?? known,
+    conversation,
+    transcript,
+    history,
+  } as const;
 
   const spare = resumed ? undefined : panes.takeSpare(placement);
   // A new pane is recorded before it opens, so that no crash can leave one that nobody knows of.
