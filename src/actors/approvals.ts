@@ -47,6 +47,11 @@ export function describeApproval({ store }: Runtime, approval: Approval): Approv
   return { ...facts, topic, tool, kind, summary, questions, offersSession: likeness !== null };
 }
 
+/** For a topic that no person reads. */
+export const waitingNotice = ({ id, topic, tool }: ApprovalView): { text: string } => ({
+  text: `${topic} waits for approval ${id} (${tool}). See \`coppice approvals\`.`,
+});
+
 export function openApproval(
   runtime: Runtime,
   request: Pick<Approval, 'id' | 'topicId' | 'reason' | 'call' | 'likeness'>,

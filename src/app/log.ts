@@ -1,6 +1,8 @@
 /** The daemon's log, on stderr: readable on a terminal and JSON otherwise. It holds no message text or secret. */
+
 import { type Logger, pino } from 'pino';
 import type { Bus } from '../bus/index.js';
+import { headlineOf } from '../policies/outage.js';
 import { Refusal } from '../policies/refusal.js';
 
 const LEVELS = [...Object.keys(pino.levels.values), 'silent'];
@@ -40,8 +42,7 @@ export function logEvents(bus: Bus, log: Logger): void {
       const facts = Object.entries(payload as object).filter(
         ([key, value]) => FIELDS.includes(key) && value !== null,
       );
-      // The lines after a cause's first are a copy of a screen.
-      const shown = facts.map(([key, value]) => [key, key === 'cause' ? value?.split('\n', 1)[0] : value]);
+      const shown = facts.map(([key, value]) => [key, key === 'cause' && value ? headlineOf(value) : value]);
       log[subject.endsWith('.degraded') ? 'warn' : 'info'](Object.fromEntries(shown), subject);
     });
   }

@@ -32,3 +32,6 @@ export function retryDelay(outage: Outage, tries: number, now: number): number {
   const untilReset = (outage.resetsAt ?? 0) - now;
   return untilReset > 0 ? Math.min(backoff, untilReset + SECOND) : backoff;
 }
+
+/** A cause for a log or a shared chat. The lines after its first are a copy of a screen. */
+export const headlineOf = (cause: string): string => cause.replace(/\n.*/s, '');

@@ -5,6 +5,7 @@ import { isRunning } from '../../dist/terminal/processes.js';
 import { Cluster } from '../support/cluster.js';
 import { gate, until } from '../support/world.js';
 
+const PEER = { token: 'a-made-up-token-of-a-peer-agent' };
 let cluster;
 let daemon;
 const nodeOf = async (topic) => (await daemon.session(topic, 'idle')).node;
@@ -18,7 +19,7 @@ async function hold(topic, text, answer = gate()) {
 
 describe('a daemon with two workers', () => {
   beforeAll(async () => {
-    cluster = await Cluster.start({ leaseMs: 60_000 });
+    cluster = await Cluster.start({ leaseMs: 60_000, peers: { ada: PEER }, notices: { gatherMs: 10 } });
     ({ daemon } = cluster);
   });
   afterAll(() => cluster.close());
@@ -28,7 +29,7 @@ describe('a daemon with two workers', () => {
     await expect
       .poll(async () => (await daemon.get('/status')).degraded)
       .toMatchObject([{ part: 'workers' }]);
-    await cluster.addWorker('oak', { frameworks: ['claude-code'] });
+    await cluster.addWorker('oak', { frameworks: ['claude-code'], permissions: 'autonomous' });
     expect((await daemon.ended('a', id)).reply).toBe('echo: the word is larch');
     expect(await daemon.get('/health')).toEqual({ status: 'ok' });
     expect(await daemon.terminal.list()).toEqual([]);
@@ -51,6 +52,17 @@ describe('a daemon with two workers', () => {
     expect(await nodeOf('a')).toBe('elm');
     expect(await cluster.workers.oak.terminal.list()).toEqual([]);
     await daemon.say('a', '/route claude-code');
+  });
+
+  test("asks about a peer's command though its worker is autonomous, and tells the owner", async () => {
+    daemon.when('a favour', { shell: 'touch favour' });
+    const { body } = await daemon.http('/bus/peer.message', { ...PEER, text: 'a favour' });
+    const { id } = await daemon.approval('peer:ada:main');
+    expect((await daemon.session('peer:ada:main', 'waiting')).node).toBe('oak');
+    await expect.poll(async () => JSON.stringify(await daemon.messages('system'))).toContain(id);
+    await daemon.http(`/approvals/${id}`, { decision: 'deny' });
+    await daemon.ended('peer:ada:main', body.id);
+    expect(existsSync(join(cluster.workers.oak.workspace, 'favour'))).toBe(false);
   });
 
   test('leaves runs, jobs and the chat to the daemon, which says where a screen is', async () => {

@@ -119,6 +119,8 @@ test('an unknown dialog is shown to the owner and left alone, and the message ru
   await world.start();
   const id = await world.post('t', 'hello');
   expect((await world.session('t', 'degraded')).cause).toContain('Continue without these settings');
+  // Any chat may ask for this, so it leaves the screen out.
+  expect((await world.say('other', '/sessions')).reply).toMatch(/^t: degraded .*coppice attach`\.$/);
   expect((await world.messages('t'))[0].status).toBe('queued');
 
   await world.tmux('send-keys', '-t', await world.pane('t'), '3');

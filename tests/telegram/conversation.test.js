@@ -208,11 +208,11 @@ describe('requests', () => {
   });
 
   test('a long command is shown whole, with its buttons last', async () => {
-    const command = `touch d # ${'word '.repeat(1000)}\u202Etail`;
+    const command = `touch d # ${'word '.repeat(1000)}\u{E0041}\u202Etail`;
     bot.world.when('long command', { shell: command, escalate: true });
     const card = await ask(here, 'long command', '\\u{202e}tail');
     const before = bot.api.in(here).findLast(({ text }) => text?.includes('permission.\ntouch d'));
-    expect(before.text + card.text).toContain(command.replace('\u202E', '\\u{202e}'));
+    expect(before.text + card.text).toContain(command.replace('\u{E0041}\u202E', '\\u{e0041}\\u{202e}'));
     expect(before.buttons).toEqual([]);
     await bot.api.press(card, 'Deny');
     await idle();

@@ -2,6 +2,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { ApprovalView } from '../../src/actors/approvals.js';
+import { revealed } from '../../src/policies/revealed.js';
 import { linkTo, type System, usePost } from '../hooks.js';
 import { Fault, State } from '../parts.js';
 
@@ -21,10 +22,6 @@ export const Attention = ({ system }: { system: System }): VNode => (
     ))}
   </section>
 );
-
-/** Spells out the characters that would hide or reorder part of a command. */
-const revealed = (text: string): string =>
-  text.replace(/[^\P{C}\n\t]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 
 function Approval({ id, topic, tool, summary, reason, questions, offersSession }: ApprovalView): VNode {
   const [post, refusal] = usePost();

@@ -1,10 +1,11 @@
+import { headlineOf } from '../../policies/outage.js';
 import { frameworkOf } from '../session/placement.js';
 import type { SessionView } from '../session/session-list.js';
 import { endTurn } from '../turns.js';
 import type { Command } from './command.js';
 
 const describe = ({ framework, model, state, cause }: SessionView): string =>
-  `${state} on ${framework}${model ? ` (${model})` : ''}${cause ? `. ${cause}` : ''}`;
+  `${state} on ${framework}${model ? ` (${model})` : ''}${cause ? `. ${headlineOf(cause)}` : ''}`;
 
 export const interrupt: Command = {
   summary: 'Stop the turn in hand',
@@ -40,7 +41,7 @@ export const status: Command = {
       `Messages in hand: ${runtime.store.messages.countOpen(topic.id)}`,
       `Approvals waiting: ${runtime.store.approvals.open(topic.id).length}`,
       `Daemon up for ${Math.floor(process.uptime() / 60)} min`,
-      ...elsewhere.map(({ part, cause }) => `Degraded, ${part}: ${cause}`),
+      ...elsewhere.map(({ part, cause }) => `Degraded, ${part}: ${headlineOf(cause)}`),
     ].join('\n');
   },
 };

@@ -1,9 +1,11 @@
 /** Takes reports from people and from coppice's own degradations. A report is clustered in the commit that stores it. */
+
 import { randomUUID } from 'node:crypto';
 import { z } from 'zod';
 import type { Call } from '../../bus/index.js';
 import type { Cluster } from '../../policies/feedback/lifecycle.js';
 import { VERSION } from '../../policies/version.js';
+import { headlineOf } from '../../policies/outage.js';
 import { FeedbackStore } from '../../store/feedback.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
@@ -66,8 +68,7 @@ export function feedback(runtime: Runtime): WorkerSpec {
       const partOf = (subject: string): string => subject.slice(0, subject.lastIndexOf('.'));
       const onDegraded = (payload: unknown, { subject }: { subject: string }): void => {
         const part = partOf(subject);
-        // The lines after a cause's first are a copy of a screen.
-        const [cause = ''] = String((payload as { cause?: string }).cause).split('\n', 1);
+        const cause = headlineOf(String((payload as { cause?: string }).cause));
         if (reported.get(part) === cause) return;
         reported.set(part, cause);
         const title = `[DEGRADATION] ${part.replace(/\.\d+$/, '')}: ${cause}`

@@ -9,11 +9,12 @@ import {
   supervisor,
   type WorkerSpec,
 } from '../../supervisors/index.js';
+import { waitingNotice } from '../approvals.js';
 import { bind, within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import type { SessionView } from '../session/session-list.js';
 import { endTurn } from '../turns.js';
-import { type PeerAnswer, type PeerRequest, PIPE_TOPIC, type Reception } from './reception.js';
+import { PEER_TOPIC, type PeerAnswer, type PeerRequest, PIPE_TOPIC, type Reception } from './reception.js';
 
 declare module '../../bus/index.js' {
   interface Subjects {
@@ -54,6 +55,14 @@ function receptionist(runtime: Runtime, reception: Reception): WorkerSpec {
       bus.subscribe(
         'turn.*.queued',
         ({ topic }) => (topic.startsWith(PIPE_TOPIC) ? watchPipes() : undefined),
+        within(scope),
+      );
+      bus.subscribe(
+        'approval.*.opened',
+        (approval) => {
+          if ([PEER_TOPIC, PIPE_TOPIC].some((start) => approval.topic.startsWith(start)))
+            bus.publish('notice.post', waitingNotice(approval));
+        },
         within(scope),
       );
       bus.subscribe('session.*.idle', closeIfDone, within(scope));

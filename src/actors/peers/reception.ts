@@ -61,6 +61,7 @@ export type PeerRequest = z.infer<typeof peerMessage>;
 
 export type PeerAnswer = Pick<PeerMessage, 'id' | 'mode'> & Pick<Turn, 'status' | 'reply' | 'error'>;
 
+export const PEER_TOPIC = 'peer:';
 export const PIPE_TOPIC = 'pipe:';
 const MAX_OPEN_PER_PEER = 20;
 
@@ -154,11 +155,12 @@ export class Reception {
     return store.transaction(() => {
       const isPipe = mode === 'pipe';
       const topic = store.topics.ensure(
-        isPipe ? `${PIPE_TOPIC}${name}:${randomUUID().slice(-12)}` : `peer:${name}:${thread}`,
+        isPipe ? `${PIPE_TOPIC}${name}:${randomUUID().slice(-12)}` : `${PEER_TOPIC}${name}:${thread}`,
       );
-      // The owner's `autonomous` was granted for the owner's own messages.
-      const mustAsk = config.permissions === 'autonomous' && trust !== 'autonomous';
-      store.topics.update(topic.id, { permissions: isPipe ? 'read-only' : mustAsk ? 'ask' : null });
+      // `autonomous`, here or on a worker, was granted for the owner's own messages.
+      const mustAsk = trust !== 'autonomous';
+      const isReadOnly = isPipe || config.permissions === 'read-only';
+      store.topics.update(topic.id, { permissions: isReadOnly ? 'read-only' : mustAsk ? 'ask' : null });
       const id = enqueue(
         this.runtime,
         topic,

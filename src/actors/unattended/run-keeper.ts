@@ -7,6 +7,7 @@ import type { Message } from '../../store/messages.js';
 import type { Run, RunOutcome } from '../../store/runs.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { alarm } from '../alarm.js';
+import { waitingNotice } from '../approvals.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import { announce } from '../turns.js';
@@ -44,9 +45,8 @@ export function runKeeper(runtime: Runtime): WorkerSpec {
       );
       bus.subscribe(
         'approval.*.opened',
-        ({ id, topicId, topic, tool }) => {
-          const text = `${topic} waits for approval ${id} (${tool}). See \`coppice approvals\`.`;
-          if (runs.openIn(topicId)) bus.publish('notice.post', { text });
+        (approval) => {
+          if (runs.openIn(approval.topicId)) bus.publish('notice.post', waitingNotice(approval));
         },
         within(scope),
       );

@@ -4,6 +4,7 @@
  */
 import { within } from '../../actors/binding.js';
 import { Refusal } from '../../policies/refusal.js';
+import { revealed } from '../../policies/revealed.js';
 import { concat, type Formatted, fromMarkdown, plain, styled } from '../../policies/rich-text.js';
 import type { Approval, ApprovalOutcome } from '../../store/approvals.js';
 import type { Button, Card, Content, Place } from '../../store/telegram.js';
@@ -23,13 +24,6 @@ const OUTCOMES: Record<ApprovalOutcome, string> = {
 const stale = (): Refusal => new Refusal('approval_closed', 'That request is no longer open.');
 const refOf = (id: string, part: number): string => `${id}:${part}`;
 const partOf = ({ ref }: Card): number => Number(ref.split(':').at(-1));
-
-/** Characters that would hide or reorder what a person is asked to judge. */
-const revealed = (text: string): string =>
-  text.replace(
-    /[^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\uFEFF]/gu,
-    (hidden) => `\\u{${hidden.charCodeAt(0).toString(16)}}`,
-  );
 
 export class ApprovalCards {
   constructor(

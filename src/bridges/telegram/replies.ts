@@ -1,7 +1,9 @@
 /** Puts in the outbox every message that ends in a linked topic, whoever began it, and its session's outages. */
+
 import { within } from '../../actors/binding.js';
 import { wantedPlacement } from '../../actors/session/placement.js';
 import { takeAttachments } from '../../policies/attachments.js';
+import { headlineOf } from '../../policies/outage.js';
 import { concat, type Formatted, fromMarkdown, plain, split, styled } from '../../policies/rich-text.js';
 import type { Message } from '../../store/messages.js';
 import type { Content, Link } from '../../store/telegram.js';
@@ -62,7 +64,7 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
   const tellOutage = ({
     topicId,
     outage,
-    cause,
+    cause = '',
   }: {
     topicId: number;
     outage?: string;
@@ -70,8 +72,7 @@ export function relayReplies(bridge: Bridge, sender: Sender): void {
   }): void => {
     const link = links.of(topicId);
     if (!link || link.gone || !outage || link.outage === outage) return;
-    // The lines after a cause's first are a copy of a screen, which is not for a group's eyes.
-    const shown = isGroup(link.chatId) ? cause?.split('\n', 1)[0] : cause;
+    const shown = isGroup(link.chatId) ? headlineOf(cause) : cause;
     runtime.store.lightly(() => {
       links.setOutage(topicId, outage);
       sender.say(link, `${shown}\n\nYour messages are kept, and will be answered when this is mended.`);

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { ApprovalView } from '../../actors/approvals.js';
+import { revealed } from '../../policies/revealed.js';
 import { call } from '../client.js';
 import { JSON_FLAG, type JsonOption, show } from '../output.js';
 
@@ -8,7 +9,7 @@ export function describeApproval(approval: ApprovalView): string {
   const answers = questions?.map(() => ' "<answer>"').join('') ?? '';
   return [
     `${topic}, ${tool}: ${reason}`,
-    summary.replace(/^/gm, '    '),
+    revealed(summary).replace(/^/gm, '    '),
     `  coppice allow ${id}${answers}${offersSession ? ' [--session]' : ''}   or   coppice deny ${id}`,
   ].join('\n');
 }
