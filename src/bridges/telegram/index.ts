@@ -1,6 +1,7 @@
 /** The Telegram bridge. It starts at once and connects in the background: Telegram being away is only a state. */
 import { setTimeout as pause } from 'node:timers/promises';
 import { bind, within } from '../../actors/binding.js';
+import { reportHealth } from '../../actors/report-health.js';
 import type { Scope } from '../../supervisors/index.js';
 import { ApprovalCards } from './approvals.js';
 import { Bot } from './bot.js';
@@ -22,10 +23,7 @@ export function startBridge(scope: Scope, given: Omit<Bridge, 'scope' | 'bot' | 
   const { runtime, options, files } = given;
   const { bus, log } = runtime;
   // An earlier run of the bridge may have ended while it was degraded.
-  for (const part of ['telegram', 'telegram-outbox'] as const) {
-    if (runtime.health.degradations().some((degraded) => degraded.part === part))
-      bus.publish(`${part}.healed`, {});
-  }
+  for (const part of ['telegram', 'telegram-outbox']) reportHealth(runtime, part, undefined);
   const calls = new AbortController();
   const bridge: Bridge = { ...given, scope, bot: new Bot(options, calls.signal), forums: new Set() };
   const sender = new Sender(bridge);

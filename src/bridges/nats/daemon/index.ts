@@ -1,6 +1,7 @@
 /** The daemon's side of a cluster: it keeps the record, opens the bus, and hands topics to workers. */
 import { AckPolicy, type JsMsg } from '@nats-io/jetstream';
 import { within } from '../../../actors/binding.js';
+import { reportHealth } from '../../../actors/report-health.js';
 import type { TreeView } from '../../../actors/supervision.js';
 import type { Approval } from '../../../store/approvals.js';
 import { DAEMON_NODE, Leases } from '../../../store/leases.js';
@@ -17,6 +18,8 @@ import { REPORTS_CONSUMER, Roster } from './roster.js';
 
 export async function runDaemonSide(runtime: NatsRuntime, scope: Scope): Promise<void> {
   const { bus, store } = runtime;
+  // An earlier run of the bridge may have ended while it was degraded.
+  for (const part of ['nats', 'workers']) reportHealth(runtime, part, undefined);
   const link = new Link();
   const leases = new Leases(store.db);
   const mirror = new Mirror(runtime, leases, link);

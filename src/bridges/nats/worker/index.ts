@@ -3,6 +3,7 @@ import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
 import { closeApproval } from '../../../actors/approvals.js';
 import { within } from '../../../actors/binding.js';
+import { reportHealth } from '../../../actors/report-health.js';
 import type { Approval, ApprovalOutcome } from '../../../store/approvals.js';
 import { Leases, Unreported } from '../../../store/leases.js';
 import type { Scope } from '../../../supervisors/index.js';
@@ -22,6 +23,8 @@ export function serveDaemon(runtime: NatsRuntime, scope: Scope): Node {
   const { bus, store, config, home, sessions } = runtime;
   const homeHash = createHash('sha256').update(home).digest('hex').slice(0, 4);
   const name = config.nats.node ?? `${hostname().replace(/[^\w-].*/, '')}-${homeHash}`;
+  // An earlier run of the link may have ended while it was degraded.
+  for (const part of ['nats', 'lease']) reportHealth(runtime, part, undefined);
   const link = new Link();
   const leases = new Leases(store.db);
   const unreported = new Unreported(store.db);
@@ -83,6 +86,7 @@ export function serveDaemon(runtime: NatsRuntime, scope: Scope): Node {
       inHand: serveCompletions(runtime, wire, name, () => host.isDraining && scope.guard(drain)()),
       leave: volunteer(runtime, wire, name),
     };
+    if (host.isDraining) completions.leave();
     wire.serve<Assignment>(`${ours}.sync`, (assignment) => {
       scope.guard(() => Promise.resolve().then(() => reporter.reportTurns()))();
       return host.take(assignment);
