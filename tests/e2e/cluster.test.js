@@ -220,3 +220,17 @@ test('a daemon with seats of its own runs topics itself, even with NATS down', a
     Object.fromEntries((await cluster.daemon.get('/sessions')).map(({ topic, node }) => [topic, node])),
   ).toEqual({ here: 'daemon', there: 'ash' });
 });
+
+test('a read-only worker stays so for a run that asks for more', async () => {
+  const cluster = await Cluster.start();
+  onTestFinished(() => cluster.close());
+  const ash = await cluster.addWorker('ash', { permissions: 'read-only' });
+  cluster.daemon.when('make it', { shell: 'touch made' });
+  const { body } = await cluster.daemon.http('/sessions/spawn', {
+    prompt: 'make it',
+    permissions: 'autonomous',
+  });
+  await cluster.daemon.get(`/runs/${body.id}?wait=true`);
+  expect(cluster.daemon.requests.some(({ body }) => body.includes('This session is read-only'))).toBe(true);
+  expect(existsSync(join(ash.workspace, 'made'))).toBe(false);
+});
