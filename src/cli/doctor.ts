@@ -28,7 +28,7 @@ export async function doctor(options: DoctorOptions): Promise<void> {
     show({ diagnosis }, options, (it) => it.diagnosis);
     return;
   }
-  if (options.live) findings.push(...(await withProgress('Trying each adapter', examineLive())));
+  if (options.live) findings.push(...(await withProgress('Trying each adapter', examineLive(home))));
   const ok = findings.every(({ status }) => status !== 'fail');
   show({ ok, findings }, options, () =>
     table(findings.map(({ status, check, detail }) => [status, check, detail])),
@@ -52,7 +52,11 @@ async function checkDaemon(home: string): Promise<string> {
   return `Running, as pid ${pid}`;
 }
 
-async function examineLive(): Promise<Finding[]> {
+async function examineLive(home: string): Promise<Finding[]> {
+  if (!readAddress(home))
+    return [
+      { check: 'live', status: 'fail', detail: 'It asks through the daemon. Run `coppice start` first.' },
+    ];
   const adapters = await call<{ name: string; available: boolean }[]>('/adapters');
   const names = adapters.filter(({ available }) => available).map(({ name }) => name);
   if (names.length === 0)

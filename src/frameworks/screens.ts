@@ -26,6 +26,18 @@ export function findInputBox(screen: Screen, marker: string, program: string): I
   return matchBox(screen, { marker, rule: '─' }) ?? (learned && matchBox(screen, learned));
 }
 
+/** Runs `read` as if the signature had been learned. */
+export function withSignature<Result>(program: string, signature: Signature, read: () => Result): Result {
+  const proved = learnedSignatures.get(program);
+  learnedSignatures.set(program, signature);
+  try {
+    return read();
+  } finally {
+    if (proved) learnedSignatures.set(program, proved);
+    else learnedSignatures.delete(program);
+  }
+}
+
 /** The signature of a screen that is laid out as an empty box: the cursor after a mark, between two rules. */
 export function deriveSignature({ lines, cursor }: Screen): Signature | undefined {
   const marker = /^([^\s\p{L}\p{N}])(\s|$)/u.exec(lines[cursor.y] ?? '')?.[1];

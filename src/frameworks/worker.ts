@@ -16,8 +16,6 @@ export interface Answer {
   model: string | undefined;
   /** Null where the CLI did not say. */
   usage: Tokens | null;
-  /** Follows a `usage` that is estimated. It never rejects. */
-  exactUsage?: Promise<Tokens | null>;
 }
 
 export type ProviderEvent =

@@ -8,6 +8,8 @@ import { task, unprovided, watcher } from './effects.js';
 export const QUICK_TRIES = 5;
 /** A CLI's memory grows with use, so each is replaced after this many answers. */
 export const MAX_USES = 250;
+/** After this many workers in a row have died as soon as they were ready, a launch alone proves nothing. */
+export const MAX_EARLY_DEATHS = 10;
 
 export interface SlotInput {
   /** Keeps a worker at all times, rather than only while there is demand. */
@@ -19,7 +21,7 @@ export type SlotEvent = { type: 'slot.wake' | 'job.assigned' | 'worker.exited' }
 export const slotMachine = setup({
   types: {
     input: {} as SlotInput,
-    context: {} as SlotInput & { failures: number; uses: number; cause?: string },
+    context: {} as SlotInput & { failures: number; earlyDeaths: number; uses: number; cause?: string },
     events: {} as SlotEvent,
   },
   actors: { launch: task(), watchExit: watcher(), answer: task(), clear: task(), close: task() },
@@ -28,10 +30,12 @@ export const slotMachine = setup({
     canServeJob: unprovided as () => boolean,
     isStanding: ({ context }) => context.standing,
     isWornOut: ({ context }) => context.uses >= MAX_USES,
+    isFlapping: ({ context }) => context.earlyDeaths >= MAX_EARLY_DEATHS,
   },
   delays: {
     clearTimeout: 15_000,
     keepWarm: 300_000,
+    steady: 5000,
     backoff: ({ context }) => (context.failures > QUICK_TRIES ? 60_000 : 500 * 2 ** (context.failures - 1)),
   },
   actions: {
@@ -40,10 +44,12 @@ export const slotMachine = setup({
       failures: context.failures + 1,
       cause: error instanceof Error ? error.message : String(error),
     })),
+    countDeath: assign({ earlyDeaths: ({ context }) => context.earlyDeaths + 1 }),
+    forgetFaults: assign({ failures: 0, earlyDeaths: 0, cause: undefined }),
   },
 }).createMachine({
   id: 'slot',
-  context: ({ input }) => ({ ...input, failures: 0, uses: 0 }),
+  context: ({ input }) => ({ ...input, failures: 0, earlyDeaths: 0, uses: 0 }),
   initial: 'cold',
   states: {
     cold: {
@@ -54,9 +60,13 @@ export const slotMachine = setup({
       on: { 'slot.wake': 'starting' },
     },
     starting: {
+      entry: assign({ uses: 0 }),
       invoke: {
         src: 'launch',
-        onDone: { target: 'ready', actions: assign({ failures: 0, uses: 0, cause: undefined }) },
+        onDone: [
+          { guard: 'isFlapping', target: 'ready' },
+          { target: 'ready', actions: assign({ failures: 0, cause: undefined }) },
+        ],
         onError: {
           target: 'degraded',
           actions: [
@@ -76,11 +86,14 @@ export const slotMachine = setup({
         { guard: 'canServeJob', target: 'busy' },
         { guard: 'hasJob', target: 'retiring' },
       ],
-      after: { keepWarm: { guard: ({ context }) => !context.standing, target: 'retiring' } },
-      on: { 'job.assigned': {}, 'worker.exited': 'retiring' },
+      after: {
+        steady: { actions: 'forgetFaults' },
+        keepWarm: { guard: ({ context }) => !context.standing, target: 'retiring' },
+      },
+      on: { 'job.assigned': {}, 'worker.exited': { target: 'retiring', actions: 'countDeath' } },
     },
     busy: {
-      entry: assign({ uses: ({ context }) => context.uses + 1 }),
+      entry: ['forgetFaults', assign({ uses: ({ context }) => context.uses + 1 })],
       invoke: {
         src: 'answer',
         onDone: [{ guard: 'isWornOut', target: 'retiring' }, { target: 'clearing' }],
@@ -91,6 +104,21 @@ export const slotMachine = setup({
       invoke: { src: 'clear', onDone: 'ready', onError: 'retiring' },
       after: { clearTimeout: 'retiring' },
     },
-    retiring: { invoke: { src: 'close', onDone: 'cold' } },
+    retiring: {
+      invoke: {
+        src: 'close',
+        onDone: [
+          {
+            guard: 'isFlapping',
+            target: 'degraded',
+            actions: {
+              type: 'countFailure',
+              params: { error: 'The CLI keeps ending just after it starts.' },
+            },
+          },
+          { target: 'cold' },
+        ],
+      },
+    },
   },
 });

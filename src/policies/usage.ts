@@ -7,7 +7,7 @@ export interface Tokens {
   cachedTokens: number;
   /** At list prices, where the CLI says. */
   costUsd?: number;
-  /** Reckoned from the texts' lengths, as the CLI had not yet said. */
+  /** Reckoned from the texts' lengths, as a REPL that keeps no transcript does not say. */
   estimated?: true;
 }
 

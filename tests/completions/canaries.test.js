@@ -23,6 +23,10 @@ async function driftedWorld(context, from, to) {
   const real = world.sandbox.frameworkBinaryPaths['claude-code'];
   const script = `#!/bin/sh\n[ -t 1 ] || exec ${real} "$@"\nexec node ${REDRAWN} '${from}' '${to}' ${real} "$@"\n`;
   writeFileSync(join(world.root, 'claude'), script, { mode: 0o755 });
+  // As before the upgrade. A dialog that has drifted is never answered.
+  const projects = { [`${world.home}-files`]: { hasTrustDialogAccepted: true } };
+  const state = JSON.stringify({ hasCompletedOnboarding: true, projects });
+  writeFileSync(join(world.user, 'claude/.claude.json'), state);
   world.signatures = join(world.home, 'signatures.json');
   return world;
 }
@@ -71,4 +75,30 @@ test.concurrent.for([
   context.expect((await found(world, 'ready-prompt')).outcome).toBe(outcome);
   context.expect((await found(world, 'round-trip')).outcome).toBe(ready ? 'pass' : 'fail');
   context.expect(existsSync(world.signatures)).toBe(ready);
+});
+
+test.concurrent('a CLI that has stopped firing a hook, reporting usage and keeping transcripts is found out', async (context) => {
+  const world = await createWorld(context, ({ root }) => ({
+    canaries,
+    frameworkBinaryPaths: { 'claude-code': join(root, 'claude'), 'codex-cli': join(root, 'absent') },
+  }));
+  const real = world.sandbox.frameworkBinaryPaths['claude-code'];
+  const script = `#!/bin/sh
+case $1 in
+  -p) ${real} "$@" | sed -u 's/"input_tokens"/"tokens_in"/g'; exit ;;
+  --settings) sed -i 's/"SessionStart"/"SessionEnd"/' "$2"; export CLAUDE_CODE_SKIP_PROMPT_HISTORY=1 ;;
+esac
+exec ${real} "$@"
+`;
+  writeFileSync(join(world.root, 'claude'), script, { mode: 0o755 });
+  await world.start();
+  await found(world, 'transcript-layout');
+  const reports = await world.get('/canaries');
+  context.expect(Object.fromEntries(reports.map((it) => [it.check, it.detail ?? it.outcome]))).toEqual({
+    'round-trip': 'pass',
+    'event-vocabulary': 'missing: turn-end',
+    'ready-prompt': 'pass',
+    'hook-contract': 'missing: opened',
+    'transcript-layout': 'missing: the transcript',
+  });
 });

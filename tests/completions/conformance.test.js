@@ -1,4 +1,5 @@
 // What every adapter must do, on the real CLIs.
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -161,6 +162,12 @@ describe.each([POOL, HEADLESS, CODEX])('%s', (adapter) => {
     await until(() => events.filter(({ payload }) => payload.type === 'turn-end').length === 2);
     expect(events.map(({ payload }) => payload.delta ?? '').join('')).toBe('echo: quickecho: usual');
   });
+});
+
+test('no prompt is left on disk', () => {
+  expect(world.requests.some(({ said }) => said.startsWith('private-'))).toBe(true);
+  const search = ['-rl', '-D', 'skip', '-e', 'private-[ao]', '-e', 'Some forty letters', world.root];
+  expect(spawnSync('grep', search, { encoding: 'utf8' })).toMatchObject({ status: 1, stdout: '' });
 });
 
 test('the live checks pass with a model that does as asked, and fail with one that does not', async () => {

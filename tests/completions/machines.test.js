@@ -3,7 +3,7 @@ import { createActor, fromCallback, fromPromise } from 'xstate';
 import { Pool } from '../../src/actors/completions/pool.js';
 import { burnMachine } from '../../src/machines/burn.js';
 import { canaryMachine } from '../../src/machines/canary.js';
-import { MAX_USES, slotMachine } from '../../src/machines/slot.js';
+import { MAX_EARLY_DEATHS, MAX_USES, slotMachine } from '../../src/machines/slot.js';
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -53,6 +53,22 @@ test('a worker that failed is closed, never cleared', async () => {
   await pass();
   await slot.ask();
   expect(slot.calls).toEqual(['launch', 'answer', 'close', 'launch']);
+});
+
+test('a dead worker is replaced at once, but one that keeps dying young backs off until it stays up', async () => {
+  const slot = startSlot(true);
+  const failures = () => slot.actor.getSnapshot().context.failures;
+  await pass();
+  for (let n = 0; n < MAX_EARLY_DEATHS; n++) {
+    expect([slot.state(), failures()]).toEqual(['ready', 0]);
+    slot.actor.send({ type: 'worker.exited' });
+    await pass();
+  }
+  expect(slot.state()).toBe('degraded');
+  await pass(500);
+  expect([slot.state(), failures()]).toEqual(['ready', 1]);
+  await pass(5000);
+  expect(failures()).toBe(0);
 });
 
 test('a worn worker is replaced', async () => {

@@ -49,13 +49,11 @@ test('a dead slot is replaced, and a pool that cannot replace it degrades, is av
 test('work draws on SDK credit until the margin, and after a SIGKILL nothing of the old daemon is left', async () => {
   const world = await (await worldForTest({ pool: { size: 1 }, completions: { sdkCreditUsd: 1 } })).start();
   world.when('costly', { text: 'ok', usage: { output: 500_000 } });
-  expect((await ask(world, 'cheap')).adapter).toBe(HEADLESS);
+  const [first, second] = [await ask(world, 'cheap'), await ask(world, 'cheap')];
+  expect(second).toMatchObject({ adapter: HEADLESS, usage: first.usage });
+  expect((await world.get('/usage')).credit.remainingUsd).toBeCloseTo(1 - 2 * first.usage.costUsd, 9);
   expect((await ask(world, 'costly')).adapter).toBe(HEADLESS);
-  world.when('pooled', { text: 'ok', usage: { cached: 777 } });
   expect(await ask(world, 'pooled')).toMatchObject({ adapter: POOL, usage: { estimated: true } });
-  await until(async () =>
-    (await world.get('/usage')).series.some(({ cachedTokens }) => cachedTokens === 777),
-  );
 
   world.when('hang', silence);
   for (const adapter of [HEADLESS, CODEX]) {
@@ -71,7 +69,7 @@ test('work draws on SDK credit until the margin, and after a SIGKILL nothing of 
   expect((await ask(world, 'again')).adapter).toBe(POOL);
 });
 
-test('a missing CLI that is not the default is no degradation, and requests are checked and bounded', async () => {
+test('with one CLI missing the other answers, and requests are checked and bounded', async () => {
   const world = await worldForTest(({ root, sandbox }) => ({
     framework: 'codex-cli',
     pool: { size: 1 },
@@ -81,6 +79,10 @@ test('a missing CLI that is not the default is no degradation, and requests are 
   await world.start();
   expect(await world.get('/pool')).toMatchObject({ state: 'off', slots: [] });
   expect(await world.cli('ask', '- hello')).toMatchObject({ code: 0, stdout: 'echo: - hello\n' });
+  const schema = join(world.root, 'schema.json');
+  writeFileSync(schema, '\uFEFF{\r\n  "type": "integer"\r\n}\r\n');
+  world.when('count', { text: '3' });
+  expect(await world.cli('ask', 'count', '--schema', schema)).toMatchObject({ code: 0, stdout: '3\n' });
   expect(await world.cli('ask', 'hello', '--framework', 'claude-code')).toMatchObject({
     code: 1,
     stderr: expect.stringContaining('Claude Code is not at'),
@@ -125,4 +127,9 @@ test('a missing CLI that is not the default is no degradation, and requests are 
     'echo: second',
     'echo: other caller',
   ]);
+
+  await world.stop();
+  world.configure({ ...world.config, framework: 'claude-code' });
+  await world.start();
+  expect(await ask(world, 'whoever is there')).toMatchObject({ adapter: CODEX });
 });

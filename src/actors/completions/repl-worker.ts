@@ -1,24 +1,18 @@
 /** A REPL in a pane as a worker. The answer comes from its Stop hook, and a clear is confirmed by its SessionStart. */
 import { once } from 'node:events';
-import { readFile, rm } from 'node:fs/promises';
-import { setTimeout as pause } from 'node:timers/promises';
 import type { Repl } from '../../frameworks/claude-code/repl.js';
 import type { Installation } from '../../frameworks/framework.js';
 import { hookPayload } from '../../frameworks/hooks.js';
 import { type FrameworkName, frameworks } from '../../frameworks/index.js';
-import { type Meter, meters } from '../../frameworks/metering.js';
 import { ProviderError, type Worker, type WorkerOptions } from '../../frameworks/worker.js';
 import { OutageError } from '../../policies/outage.js';
 import { tagOf } from '../../policies/prompts.js';
-import { estimateTokens, sumTokens, type Tokens } from '../../policies/usage.js';
+import { estimateTokens } from '../../policies/usage.js';
 import { awaitPrompt } from '../pane/keyboard.js';
 import type { Runtime } from '../runtime.js';
 import { HookedPane } from './hooked-pane.js';
 
 export const SLOT_PANE = 'slot';
-
-/** The CLI writes its transcript a little after it has answered. */
-const TRANSCRIPT_LAG_MS = 500;
 
 export const replWorker =
   (name: FrameworkName, repl: Repl) =>
@@ -33,7 +27,6 @@ export const replWorker =
     const hooked = new HookedPane(runtime, SLOT_PANE, framework);
     const { pane, ended } = hooked;
     const exited = once(ended, 'abort').then(() => (ended.reason as Error).message);
-    let transcript = '';
     let model = options.model;
     let pid: number;
     try {
@@ -42,7 +35,6 @@ export const replWorker =
       const panePid = await pane.open({ command: cli.binary, cwd, ...launch });
       hooked.watch(panePid, (payload, event) => {
         const hook = hookPayload.safeParse(payload).data;
-        transcript = hook?.transcript_path || transcript;
         if (event?.type === 'opened') {
           model = event.model ?? model;
           onEvent({ type: 'session-lifecycle', phase: 'started' });
@@ -71,30 +63,12 @@ export const replWorker =
         const usage = estimateTokens(prompt, reply);
         onEvent({ type: 'message-delta', delta: reply });
         onEvent({ type: 'turn-end', usage, stopReason: 'end-of-turn' });
-        return { text: reply, model, usage, exactUsage: takeUsage(meters[name], transcript) };
+        return { text: reply, model, usage };
       },
       async clear() {
         await hooked.exchange(repl.clearCommand, (event) => event.type === 'opened' && event.cleared);
         await awaitPrompt(pane, { booting: false, patient: false }, ended);
       },
-      async close() {
-        await hooked.close();
-        if (transcript) setTimeout(() => void remove(transcript), 2 * TRANSCRIPT_LAG_MS).unref();
-      },
+      close: () => hooked.close(),
     };
   };
-
-/** Reads a finished completion's tokens, and removes its transcript, of which there would soon be thousands. */
-async function takeUsage(meter: Meter, transcript: string): Promise<Tokens | null> {
-  await pause(TRANSCRIPT_LAG_MS, undefined, { ref: false });
-  const lines = (await readFile(transcript, 'utf8').catch(() => '')).split('\n');
-  await remove(transcript);
-  const requests = lines.flatMap((line) => meter.readRow(line)?.request ?? []);
-  return [...new Map(requests.map(({ id, usage }) => [id, usage])).values()].reduce<Tokens | null>(
-    sumTokens,
-    null,
-  );
-}
-
-// One that cannot be removed is left to the CLI's own clean-up.
-const remove = (transcript: string): Promise<void> => rm(transcript, { force: true }).catch(() => {});

@@ -85,12 +85,14 @@ async function route(
   request: CompletionRequest,
   signal: AbortSignal,
 ): Promise<Completion> {
-  const framework = frameworkFor(runtime, request);
+  const asked = frameworkAskedFor(request);
+  const framework = asked ?? runtime.config.framework;
   // A canary is about this machine's CLI.
   const remote =
     request.caller !== 'canary' && (await runtime.workers.complete?.({ ...request, framework }, signal));
   if (remote) return remote;
-  const [first, fallback] = choosePools(runtime, pools, framework, request.adapter) as [Pool, Pool?];
+  const local = asked ?? firstAvailable(runtime);
+  const [first, fallback] = choosePools(runtime, pools, local, request.adapter) as [Pool, Pool?];
   try {
     return await answer(runtime, first, request, signal);
   } catch (error) {
@@ -99,14 +101,15 @@ async function route(
   }
 }
 
-function frameworkFor(
-  { config }: CompletionRuntime,
-  { adapter, framework, model }: CompletionRequest,
-): FrameworkName {
+/** The default framework or, where that is not installed, one that is. */
+const firstAvailable = ({ config, installations }: CompletionRuntime): FrameworkName =>
+  [config.framework, ...FRAMEWORK_NAMES].find((name) => installations.isInstalled(name)) ?? config.framework;
+
+/** The framework that a request names, by itself, its adapter or its model. */
+function frameworkAskedFor({ adapter, framework, model }: CompletionRequest): FrameworkName | undefined {
   if (adapter === undefined) {
-    const owner =
-      model && !tierOf(model) && FRAMEWORK_NAMES.find((name) => frameworks[name].ownsModel(model));
-    return framework ?? (owner || config.framework);
+    if (framework || !model || tierOf(model)) return framework;
+    return FRAMEWORK_NAMES.find((name) => frameworks[name].ownsModel(model));
   }
   const pinned = ADAPTERS.find(({ name }) => name === adapter);
   if (!pinned) {
@@ -160,17 +163,17 @@ async function answer(
         });
         throw error;
       });
-    const { text, usage, exactUsage } = answered;
-    const entry = {
+    const { text, usage } = answered;
+    ledgerOf(runtime).record({
       id: randomUUID(),
       at: Date.now(),
       key: attributionKey(request.caller, request.prompt),
       source: adapter.name,
       model: answered.model,
       durationMs: performance.now() - began,
-    };
-    ledgerOf(runtime).record({ ...entry, usage, drawsCredit: adapter.draws === 'sdk-credit' });
-    void exactUsage?.then((exact) => exact && ledgerOf(runtime).record({ ...entry, usage: exact }));
+      usage,
+      drawsCredit: adapter.draws === 'sdk-credit',
+    });
     if (text.trim() === '') throw new ProviderError('malformed-response', 'The model gave no answer.');
     return { text, adapter: adapter.name, model: answered.model, usage };
   };

@@ -19,7 +19,10 @@ export function bareEnv({ env }: Installation): Record<string, string> {
     CLAUDE_CODE_DISABLE_AUTO_MEMORY: '1',
     CLAUDE_CODE_DISABLE_CLAUDE_MDS: '1',
     CLAUDE_CODE_DISABLE_ENVIRONMENT_INFO: '1',
+    CLAUDE_CODE_DISABLE_FEEDBACK_SURVEY: '1',
     CLAUDE_CODE_DISABLE_FILE_MENTIONS: '1',
     CLAUDE_CODE_DISABLE_TERMINAL_TITLE: '1',
+    // A REPL would keep every caller's prompt in the user's history, paste cache and transcripts.
+    CLAUDE_CODE_SKIP_PROMPT_HISTORY: '1',
   };
 }

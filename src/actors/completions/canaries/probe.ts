@@ -5,7 +5,7 @@ import type { AgentEvent, Framework } from '../../../frameworks/framework.js';
 import { type FrameworkName, frameworks } from '../../../frameworks/index.js';
 import { readMenu } from '../../../frameworks/menus.js';
 import { meters } from '../../../frameworks/metering.js';
-import { deriveSignature, matchBox, type Signature } from '../../../frameworks/screens.js';
+import { deriveSignature, type Signature, withSignature } from '../../../frameworks/screens.js';
 import { ProviderError } from '../../../frameworks/worker.js';
 import { tagOf } from '../../../policies/prompts.js';
 import type { Screen } from '../../../terminal/index.js';
@@ -118,7 +118,7 @@ export async function probeSession(
 /** Undefined once the prompt shows as we know it. Otherwise the screen that came to rest in its place. */
 async function settle(pane: AgentPane, signal: AbortSignal): Promise<Screen | undefined> {
   for (let before = ''; ; ) {
-    const spell = AbortSignal.any([signal, AbortSignal.timeout(SETTLED_MS / 2)]);
+    const spell = AbortSignal.any([signal, AbortSignal.timeout(SETTLED_MS)]);
     try {
       return void (await awaitPrompt(pane, { booting: true, patient: true }, spell));
     } catch (error) {
@@ -137,13 +137,17 @@ async function rederive(
   screen: Screen,
   signal: AbortSignal,
 ): Promise<Drift> {
+  // A box is not all that a framework asks of a ready screen, and a signature mends nothing else.
+  const mends = (signature: Signature): boolean =>
+    reading(frameworks[name], signature).readScreen(screen).state === 'ready';
   const derived = deriveSignature(screen);
-  if (derived) return { signature: derived, outcome: 'self-healed' };
+  if (derived && mends(derived)) return { signature: derived, outcome: 'self-healed' };
 
   const shown = screen.lines.filter(Boolean).join('\n');
   const line = screen.lines[screen.cursor.y] ?? '';
+  const unframed = { marker: line, rule: null };
   // No model's word makes a menu safe to type into.
-  if (/^\S/.test(line) && !readMenu(screen)) {
+  if (/^\S/.test(line) && !readMenu(screen) && mends(unframed)) {
     const { json } = await complete(
       runtime,
       {
@@ -156,8 +160,7 @@ async function rederive(
       },
       signal,
     );
-    if ((json as { ready: boolean }).ready)
-      return { signature: { marker: line, rule: null }, outcome: 'llm-confirmed' };
+    if ((json as { ready: boolean }).ready) return { signature: unframed, outcome: 'llm-confirmed' };
   }
   throw new Error(`No input prompt was found.\n${shown}`);
 }
@@ -165,10 +168,7 @@ async function rederive(
 /** The framework as it would be with this signature, for the probe alone until that is proved. */
 const reading = (framework: Framework, signature: Signature): Framework => ({
   ...framework,
-  readScreen(screen) {
-    const box = matchBox(screen, signature);
-    return box ? { state: 'ready', draft: box.draft } : { state: 'busy' };
-  },
+  readScreen: (screen) => withSignature(framework.program, signature, () => framework.readScreen(screen)),
 });
 
 async function missingFrom(

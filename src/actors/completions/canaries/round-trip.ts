@@ -14,10 +14,9 @@ export async function roundTrip(
   pool: Pool,
   signal: AbortSignal,
 ): Promise<Finding[] | undefined> {
-  const { name: adapter, standing } = pool.adapter;
+  const adapter = pool.adapter.name;
   const { queued, slots } = pool.view();
-  if (queued > 0 || !slots.some(({ state }) => state === 'ready' || (state === 'cold' && !standing)))
-    return undefined;
+  if (queued > 0 || slots.every(({ state }) => state === 'busy')) return undefined;
 
   const yielded = new AbortController();
   // Its own request may be the one that waits, for a worker to start.
