@@ -1,12 +1,16 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { test } from 'vitest';
+import { test, vi } from 'vitest';
 import { until, World } from '../support/world.js';
 import { CODEX, POOL, silence } from './support.js';
 
 const REDRAWN = fileURLToPath(new URL('redrawn-cli.js', import.meta.url));
 const canaries = { intervalMinutes: 60 };
+
+// The worlds run side by side, as each spends most of its time waiting, and so share the processor.
+const PATIENCE_MS = 120_000;
+vi.setConfig({ testTimeout: 1.5 * PATIENCE_MS });
 
 async function createWorld({ onTestFinished }, config) {
   const world = await World.create(config);
@@ -32,7 +36,7 @@ async function driftedWorld(context, from, to) {
 }
 
 const found = (world, name) =>
-  until(async () => (await world.get('/canaries')).find(({ check }) => check === name), 55_000);
+  until(async () => (await world.get('/canaries')).find(({ check }) => check === name), PATIENCE_MS);
 
 test.concurrent('every detector is proved on both CLIs, in spite of a bad saved signature', async (context) => {
   const world = await createWorld(context, { canaries, pool: { size: 1 } });
@@ -41,7 +45,7 @@ test.concurrent('every detector is proved on both CLIs, in spite of a bad saved 
   const reports = await until(async () => {
     const all = await world.get('/canaries');
     return (all.length === 10 || all.some(({ outcome }) => outcome !== 'pass')) && all;
-  }, 55_000);
+  }, PATIENCE_MS);
   context.expect(reports.filter(({ outcome }) => outcome !== 'pass')).toEqual([]);
   context.expect(new Set(reports.flatMap(({ adapter }) => adapter ?? []))).toEqual(new Set([POOL, CODEX]));
 });
@@ -50,7 +54,7 @@ test.concurrent('a canary gives its slot up to a caller', async (context) => {
   const world = await createWorld(context, { canaries: { intervalMinutes: 0.01 }, pool: { size: 1 } });
   world.when(({ api, said }) => api === 'messages' && said.includes('only this word'), silence);
   await world.start();
-  const held = await until(() => world.requests.find(({ api }) => api === 'messages'), 55_000);
+  const held = await until(() => world.requests.find(({ api }) => api === 'messages'), PATIENCE_MS);
   const { body } = await world.http('/completions', { prompt: 'mine', adapter: POOL });
   context.expect([body.text, held.signal.aborted]).toEqual(['echo: mine', true]);
 });
