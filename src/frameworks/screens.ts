@@ -75,7 +75,18 @@ export interface KnownDialog {
 }
 
 /** Options are found by their labels, wherever they stand and whichever is selected. */
-export function readDialog({ lines }: Screen, dialogs: KnownDialog[], marker: string): ScreenState {
+export function readDialog(
+  screen: Screen,
+  dialogs: KnownDialog[],
+  marker: string,
+  program: string,
+): ScreenState {
+  // A CLI marks the selected option as it marks its box.
+  const learned = learnedSignatures.get(program);
+  const isRedrawn = learned?.rule && !screen.lines.some((line) => line.trimStart().startsWith(marker));
+  const lines = screen.lines.map((line) =>
+    isRedrawn && line.trimStart().startsWith(learned.marker) ? line.replace(learned.marker, marker) : line,
+  );
   const labels = lines.map((line) => line.replace(/^[\s❯›>✔]*(\d+\.\s*)?/u, ''));
   const dialog = dialogs.find(({ heading }) => labels.some((label) => label.startsWith(heading)));
   if (!dialog) return { state: 'unknown' };

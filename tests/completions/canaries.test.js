@@ -27,7 +27,7 @@ async function driftedWorld(context, from, to) {
   const real = world.sandbox.frameworkBinaryPaths['claude-code'];
   const script = `#!/bin/sh\n[ -t 1 ] || exec ${real} "$@"\nexec node ${REDRAWN} '${from}' '${to}' ${real} "$@"\n`;
   writeFileSync(join(world.root, 'claude'), script, { mode: 0o755 });
-  // As before the upgrade. A dialog that has drifted is never answered.
+  // As before the upgrade: until the new signature is proved, no dialog can be answered.
   const projects = { [`${world.home}-files`]: { hasTrustDialogAccepted: true } };
   const state = JSON.stringify({ hasCompletedOnboarding: true, projects });
   writeFileSync(join(world.user, 'claude/.claude.json'), state);

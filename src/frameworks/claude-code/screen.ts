@@ -22,7 +22,7 @@ const DIALOGS: KnownDialog[] = [
 
 export function readScreen(screen: Screen): ScreenState {
   const box = findInputBox(screen, '❯', 'claude');
-  if (!box) return readDialog(screen, DIALOGS, '❯');
+  if (!box) return readDialog(screen, DIALOGS, '❯', 'claude');
   if (box.footer.some((line) => line.includes('esc to interrupt'))) return { state: 'busy' };
   return { state: 'ready', draft: box.draft };
 }

@@ -19,7 +19,7 @@ const DIALOGS: KnownDialog[] = [
 
 export function readScreen(screen: Screen): ScreenState {
   const box = findInputBox(screen, '›', 'codex');
-  if (!box) return readDialog(screen, DIALOGS, '›');
+  if (!box) return readDialog(screen, DIALOGS, '›', 'codex');
   const footer = box.footer.join('\n');
   const isWorking =
     footer.includes('esc to interrupt') || /^\S.*esc to interrupt\)/.test(box.above.at(-1) ?? '');

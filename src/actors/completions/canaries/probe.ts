@@ -45,6 +45,8 @@ export async function probeSession(
   const findings: Finding[] = [];
   let check: Finding['check'] = 'ready-prompt';
   let transcript: string | undefined;
+  let pid = 0;
+  let wasQuiet = false;
   const timer = setTimeout(() => hooked.end(new Error('The probe got no answer in time.')), PROBE_TIMEOUT_MS);
   signal.addEventListener('abort', () => hooked.end(signal.reason));
   try {
@@ -58,15 +60,19 @@ export async function probeSession(
       model,
       resume: undefined,
     } as const;
-    hooked.watch(await openAgent(runtime, hooked.pane, launch, signal), (_, event) => {
+    const panePid = await openAgent(runtime, hooked.pane, launch, signal);
+    hooked.watch(panePid, (_, event) => {
       if (event) events.push(event);
       if (event?.type !== 'prompted') return;
       transcript = event.transcript;
       // Not every CLI fires a hook for a failed turn.
-      const turn = { env: runtime.installations.environment(name), pid: 0, turn: event.turn, transcript };
+      const turn = { env: runtime.installations.environment(name), pid, turn: event.turn, transcript };
       framework.watchTurn(
         turn,
-        (sign) => sign.type === 'failed' && hooked.end(ProviderError.of(sign.failure)),
+        (sign) => {
+          wasQuiet ||= sign.type === 'quiet';
+          if (sign.type === 'failed') hooked.end(ProviderError.of(sign.failure));
+        },
         signal,
       );
     });
@@ -77,6 +83,7 @@ export async function probeSession(
       findings.push({ check, outcome: 'pass' });
       check = 'hook-contract';
     }
+    pid = await hooked.pane.findAgent(panePid);
     const nonce = newNonce();
     const pane = drift
       ? new AgentPane(runtime, hooked.pane.id, reading(framework, drift.signature))
@@ -100,10 +107,14 @@ export async function probeSession(
     );
 
     check = 'transcript-layout';
-    let missing = await missingFrom(name, transcript, nonce);
+    const look = async (): Promise<string[]> => [
+      ...(await missingFrom(name, transcript, nonce)),
+      ...(wasQuiet ? [] : ['a sign that the turn has ended']),
+    ];
+    let missing = await look();
     for (let tries = 0; missing.length > 0 && tries < TRANSCRIPT_TRIES; tries++) {
       await pause(100, undefined, { signal });
-      missing = await missingFrom(name, transcript, nonce);
+      missing = await look();
     }
     return [...findings, lacking(check, missing)];
   } catch (error) {
