@@ -118,16 +118,13 @@ async function* underLoad() {
     });
     const samples = [];
     let sent = 0;
-    const counts = {};
     const caller = async (_, n) => {
       while (sent < CALLS) {
         const call = ++sent;
         const adapter = [HEADLESS, POOL, CODEX][n % 3];
-        counts[adapter] = (counts[adapter] ?? 0) + 1;
         await ask(world, adapter, `call-${call}`);
         if (call % 50 === 0) samples.push({ call, ...(await memoryOf(world)) });
         if (call % 250 === 0)
-          console.error('DEBUG', performance.now() | 0, JSON.stringify([samples.at(-1), counts]));
       }
     };
     await Promise.all(Array.from({ length: CALLERS }, caller));
