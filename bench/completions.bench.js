@@ -11,6 +11,7 @@ const COLD = 'cold `claude -p`';
 const PROMPT = 'How is it going?';
 const CALLERS = 64;
 const CALLS = 5000;
+const WARM_UP_CALLS = 1000;
 
 export default async function* () {
   yield* oneAtATime();
@@ -78,14 +79,14 @@ async function* oneAtATime() {
       goal: '≤ 0.35×',
     };
 
-    const withSpare = (contender) => (round) =>
-      world.actor('spare-session', 'ready').then(() => contender(round));
-    const newTopic = (round) =>
-      rested(async () => expectEcho((await world.say(`t${round}`, PROMPT)).reply))();
-    const [ours, theirs] = await sideBySide([others.cold, newTopic].map(withSpare), {
-      rounds: 7,
-      warmUp: 1,
-    }).then((medians) => medians.reverse());
+    // The next spare boots after each new topic, and must not slow either side.
+    const withSpare = (work) => async (round) => {
+      await world.actor('spare-session', 'ready');
+      await pause(500);
+      return work(round);
+    };
+    const newTopic = (round) => timed(async () => expectEcho((await world.say(`t${round}`, PROMPT)).reply));
+    const [ours, theirs] = await sideBySide([newTopic, others.cold].map(withSpare), { rounds: 9, warmUp: 1 });
     yield { work: 'First reply in a new topic', ours, yardstick: COLD, theirs, goal: '≤ 0.5×' };
   } finally {
     await world.close();
@@ -124,7 +125,6 @@ async function* underLoad() {
         const adapter = [HEADLESS, POOL, CODEX][n % 3];
         await ask(world, adapter, `call-${call}`);
         if (call % 50 === 0) samples.push({ call, ...(await memoryOf(world)) });
-        if (call % 250 === 0)
       }
     };
     await Promise.all(Array.from({ length: CALLERS }, caller));
@@ -133,12 +133,13 @@ async function* underLoad() {
     // Workers grow until they are replaced, so peaks are compared.
     const peak = (part, from, to) =>
       Math.max(...samples.filter(({ call }) => call > from && call <= to).map((sample) => sample[part]));
+    const middle = (WARM_UP_CALLS + CALLS) / 2;
     for (const [part, name] of Object.entries({ daemon: "the daemon's", clis: "the CLIs'" })) {
       yield {
-        work: `64 callers, 5,000 calls, each answered with its own text: ${name} peak memory in the second half`,
-        ours: peak(part, CALLS / 2, CALLS),
-        yardstick: 'the first half',
-        theirs: peak(part, 0, CALLS / 2),
+        work: `64 callers, 5,000 calls, each answered with its own text: ${name} peak memory over the last 2,000`,
+        ours: peak(part, middle, CALLS),
+        yardstick: 'the 2,000 before',
+        theirs: peak(part, WARM_UP_CALLS, middle),
         unit: 'MB',
         goal: '≤ 1.1×',
       };
