@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { type CompletionRequest, complete } from './completions/complete.js';
 import type { Runtime } from './runtime.js';
+import { runsLocally } from './session/placement.js';
 
 type Question = Omit<CompletionRequest, 'schema'>;
 
@@ -17,13 +18,14 @@ export async function completeAs<Answer>(
   return shape.parse(JSON.parse(text));
 }
 
-/** For a caller that can do without: a failure is logged, and gives undefined. */
+/** For a caller that can do without: a failure is logged, and gives undefined. So does a local topic. */
 export async function consult<Answer>(
   runtime: Runtime,
-  question: Question,
+  { topicId, ...question }: Question & { topicId: number },
   shape: z.ZodType<Answer>,
   signal: AbortSignal,
 ): Promise<Answer | undefined> {
+  if (runsLocally(runtime, topicId)) return undefined;
   try {
     return await completeAs(runtime, question, shape, signal);
   } catch (error) {

@@ -12,7 +12,7 @@ import { kindOf } from './commands/table.js';
 import type { Runtime } from './runtime.js';
 import { frameworkOf } from './session/placement.js';
 
-const MAX_TEXT_BYTES = 1024 * 1024;
+export const MAX_TEXT_BYTES = 1024 * 1024;
 
 export const topicName = z
   .string()

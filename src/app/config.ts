@@ -8,6 +8,7 @@ import { httpSettings } from '../bridges/http/index.js';
 import { natsSettings } from '../bridges/nats/settings.js';
 import { describeIssues } from '../bridges/parse.js';
 import { FRAMEWORK_NAMES, frameworkName } from '../frameworks/index.js';
+import { readCredentials } from '../frameworks/stored-credentials.js';
 import { isInside } from '../policies/permissions.js';
 import { Refusal } from '../policies/refusal.js';
 import { absolutePath, expandHome } from '../terminal/paths.js';
@@ -80,6 +81,7 @@ export function loadConfig(
     if (binary) config.frameworkBinaryPaths[name] = resolve(cwd, expandHome(binary));
     const variables = config.frameworkEnv[name] ?? {};
     for (const [key, value] of Object.entries(variables)) variables[key] = expandHome(value);
+    config.frameworkEnv[name] = { ...variables, ...readCredentials(home)[name] };
   }
   for (const [name, path] of Object.entries(config.workspaces))
     config.workspaces[name] = absolutePath(cwd, path);

@@ -67,7 +67,7 @@ export async function* followEvents(subject: string): AsyncGenerator<BusEvent> {
   }
 }
 
-async function open(path: string, { body, headers }: CallOptions): Promise<IncomingMessage> {
+export async function open(path: string, { body, headers }: CallOptions): Promise<IncomingMessage> {
   const { url, token } = findDaemon();
   const sent = request(url, {
     path,

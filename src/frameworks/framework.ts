@@ -2,7 +2,10 @@
 import type { Outage } from '../policies/outage.js';
 import type { PermissionMode, ToolCall } from '../policies/permissions.js';
 import type { Screen } from '../terminal/index.js';
+import type { Capability } from './capabilities.js';
+import type { Conversations } from './conversations.js';
 import type { Order } from './jsonl.js';
+import type { LaunchSettings } from './profile.js';
 
 export const TIERS = ['fast', 'balanced', 'capable'] as const;
 export type Tier = (typeof TIERS)[number];
@@ -23,6 +26,7 @@ export interface LaunchOptions {
   model: string | undefined;
   /** The conversation to resume. */
   resume: string | undefined;
+  settings?: LaunchSettings;
 }
 
 /** Whether a CLI that must be told to trust hooks will run ours. */
@@ -65,7 +69,8 @@ export type AgentEvent =
   | { type: 'replied'; text: string }
   | { type: 'failed'; failure: ApiFailure }
   | { type: 'interrupted'; turn: string }
-  | { type: 'compacted' }
+  | { type: 'compacting' | 'compacted' }
+  | { type: 'subagent_started' | 'subagent_ended'; id: string; purpose: string }
   | { type: 'tool_ended'; id: string }
   | ToolEvent;
 
@@ -107,10 +112,14 @@ export interface Framework {
   readonly inheritedVariables: readonly string[];
   /** Whether its `tool` hook can answer `ask`, and get a `permission` event for the call. */
   readonly relaysAsk: boolean;
+  readonly capabilities: readonly Capability[];
+  readonly conversations: Conversations;
 
   isLoggedIn(cli: Installation): Promise<boolean>;
   /** Whether a model's name is of this framework's vendor. */
   ownsModel(name: string): boolean;
+  /** Whether a credential is plainly one for this framework's vendor. */
+  ownsCredential(variable: string, value: string): boolean;
   modelFor(tier: Tier, cli: Installation): Promise<string | undefined>;
   /** Writes what the CLI needs into `options.dir`, and returns its arguments. */
   prepareLaunch(cli: Installation, options: LaunchOptions): Promise<{ args: string[]; hooks?: HookTrust }>;

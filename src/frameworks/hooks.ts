@@ -14,7 +14,17 @@ export type HookTable = Record<string, { hooks: Record<string, string | number>[
 export function hookTable(ownEvents: string[]): HookTable {
   const tell = { type: 'command', command: hookCommand('tell') };
   const ask = { type: 'command', command: hookCommand('ask'), timeout: ASK_TIMEOUT_SECONDS };
-  const told = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'PostCompact', ...ownEvents];
+  const told = [
+    'SessionStart',
+    'UserPromptSubmit',
+    'PostToolUse',
+    'Stop',
+    'PreCompact',
+    'PostCompact',
+    'SubagentStart',
+    'SubagentStop',
+    ...ownEvents,
+  ];
   return {
     ...Object.fromEntries(told.map((event) => [event, [{ hooks: [tell] }]])),
     PreToolUse: [{ hooks: [{ ...ask, onFailure: 'block' }] }],
@@ -30,6 +40,7 @@ export const hookPayload = z.object({
   transcript_path: text,
   cwd: text,
   agent_id: text,
+  agent_type: text,
   model: text,
   source: text,
   prompt: text,
@@ -69,6 +80,11 @@ export function decodeSharedHook(
     }
   }
   if (name.startsWith('PostToolUse')) return { type: 'tool_ended', id: hook.tool_use_id };
+  // A CLI's own side requests end as subagents of no type, which never started.
+  if (name.startsWith('Subagent') && hook.agent_type) {
+    const type = name === 'SubagentStart' ? 'subagent_started' : 'subagent_ended';
+    return { type, id: hook.agent_id, purpose: hook.agent_type };
+  }
   if (hook.agent_id) return undefined;
   switch (name) {
     case 'SessionStart':
@@ -84,6 +100,8 @@ export function decodeSharedHook(
       };
     case 'Stop':
       return { type: 'replied', text: hook.last_assistant_message };
+    case 'PreCompact':
+      return { type: 'compacting' };
     case 'PostCompact':
       return { type: 'compacted' };
     default:

@@ -8,6 +8,8 @@ export interface UsageRow {
   at: number;
   request?: { id: string; model: string | undefined; usage: Tokens };
   windows?: UsageWindow[];
+  /** How many tokens the conversation takes up, and how many fit. A row may give either. */
+  context?: { tokens?: number; capacity?: number };
 }
 
 export interface Meter {

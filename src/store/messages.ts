@@ -11,8 +11,9 @@ export interface Message {
   /**
    * A `command` is answered by coppice, and a `cli-command` is typed into the CLI as it is. An `unrouted` message
    * holds up its queue until it is made a `prompt`. A `notice` is coppice's own word, and is born ended.
+   * An `undone` one is a prompt that was rolled back.
    */
-  kind: 'prompt' | 'command' | 'cli-command' | 'unrouted' | 'notice';
+  kind: 'prompt' | 'command' | 'cli-command' | 'unrouted' | 'notice' | 'undone';
   /** `sender` came through a bridge; `terminal` and `agent` began in the pane. */
   origin: 'sender' | 'terminal' | 'agent' | 'coppice';
   /** Who sent it, as its bridge names them. */
@@ -77,12 +78,20 @@ export class Messages extends Repository<Message> {
     return id;
   }
 
-  /** An ended message never changes. Returns whether this one did. */
+  /** An ended message's outcome never changes. Returns whether this one did. */
   update(id: string, changes: Partial<Omit<Message, 'seq' | 'id' | 'topicId'>>): boolean {
     const statement = this.sql(
       `UPDATE messages SET ${this.assignments(changes)} WHERE id = @id AND endedAt IS NULL`,
     );
     return statement.run({ ...changes, id }).changes > 0;
+  }
+
+  /** Puts the ended turns from `seq` on out of the topic's memory. They stay in its list of messages. */
+  undoFrom(topicId: number, seq: number): void {
+    this.sql(
+      `UPDATE messages SET kind = 'undone'
+       WHERE topicId = ? AND seq >= ? AND kind = 'prompt' AND endedAt IS NOT NULL`,
+    ).run(topicId, seq);
   }
 
   remove(id: string): void {

@@ -8,6 +8,10 @@ export interface Placement {
   workspace: string;
   permissions: PermissionMode;
   askedModel: string | null;
+  /** The local server that stands in for the vendor's. */
+  localProvider: string | null;
+  /** Stands for the profile's settings, the identity and the stored credentials. */
+  stamp: string;
 }
 
 /** The facts from which a topic's session is adopted or resumed. */
@@ -23,6 +27,8 @@ export interface Session extends Placement {
   transcript: string | null;
   /** What this pane started with, until its agent has been told what that lacks. */
   history: 'none' | 'resumed' | 'lost' | null;
+  /** A branched conversation knows the messages up to this `seq`, though its transcript may not show them. */
+  knownThrough: number;
 }
 
 export class Sessions extends Repository<Session> {
@@ -41,9 +47,9 @@ export class Sessions extends Repository<Session> {
   save(session: Session): void {
     this.sql(
       `REPLACE INTO sessions (topicId, framework, workspace, permissions, askedModel, model, pane, panePid, agentPid,
-         conversation, transcript, history)
+         conversation, transcript, history, localProvider, stamp, knownThrough)
        VALUES (@topicId, @framework, @workspace, @permissions, @askedModel, @model, @pane, @panePid, @agentPid,
-         @conversation, @transcript, @history)`,
+         @conversation, @transcript, @history, @localProvider, @stamp, @knownThrough)`,
     ).run(session);
   }
 

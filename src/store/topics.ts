@@ -7,10 +7,11 @@ export interface Topic {
   name: string;
   /** The choice made with `/route`. */
   framework: FrameworkName | null;
-  /** Where these three are null, the config decides. */
+  /** Where these four are null, the config decides. */
   model: string | null;
   workspace: string | null;
   permissions: PermissionMode | null;
+  profile: string | null;
   /** Each prompt waits for a framework and model to be chosen for it. */
   autoRoute: 0 | 1;
   /** Messages up to this `seq` were cleared, and are no part of the topic's memory. */

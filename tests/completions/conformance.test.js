@@ -97,9 +97,11 @@ describe.each([POOL, HEADLESS, CODEX])('%s', (adapter) => {
     },
   };
 
-  test('has each capability that the registry lists for it', async () => {
+  test('has each capability that the registry lists for it [one-shot-completion, structured-one-shot, timeout-bound, hard-kill, usage-meter-provider]', async () => {
     const { capabilities } = (await world.get('/adapters')).find(({ name }) => name === adapter);
-    expect(capabilities).toContain('one-shot-completion');
+    expect(capabilities).toEqual(
+      expect.arrayContaining(Object.keys(PROOFS).filter((it) => it !== 'exact-usage')),
+    );
     for (const capability of capabilities) await PROOFS[capability]();
   });
 

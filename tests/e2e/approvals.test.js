@@ -22,7 +22,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     });
     afterAll(() => world.close());
 
-    test('a risky call waits for a person, and no chat text answers it', async () => {
+    test('a risky call waits for a person, and no chat text answers it [interactive-prompt-observer, tool-access]', async () => {
       const turn = await attempt(touch('a.txt'));
       const approval = await world.approval('t');
       expect(approval).toMatchObject({ tool: 'Bash', summary: 'touch a.txt' });
@@ -171,7 +171,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     expect(made('late.txt')).toBe(false);
   });
 
-  test('under "read-only" nothing is written and nobody is asked', async () => {
+  test('under "read-only" nothing is written and nobody is asked [file-system-access]', async () => {
     world = await World.start({ framework, permissions: 'read-only' });
     onTestFinished(() => world.close());
     for (const call of [

@@ -54,7 +54,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
   afterAll(() => world.close());
 
   describe('tool calls under "autonomous"', () => {
-    test('a look-alike passes, and a risky command waits for a person each time', async () => {
+    test('a look-alike passes, and a risky command waits for a person each time [bash-execution]', async () => {
       await outcome({ shell: "echo 'git push --force' > said" });
       expect(made('said')).toBe(true);
 
@@ -68,7 +68,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect(made('risky')).toBe(true);
     });
 
-    test('a denied path is closed to commands and to edits', async () => {
+    test('a denied path is closed to commands and to edits [path-allowlist]', async () => {
       const found = await world.events('guard.*.found');
       expect(await outcome({ shell: 'touch secrets' })).toContain('deny list');
       expect(

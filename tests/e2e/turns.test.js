@@ -17,7 +17,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
   };
 
   describe('a turn', () => {
-    test('is answered by the real CLI, and each state on the way is an event', async () => {
+    test('is answered by the real CLI, and each state on the way is an event [hook-event-receiver, process-lifecycle]', async () => {
       const events = await world.events('session.>');
       expect(await world.say('t', 'hello')).toMatchObject({
         status: 'answered',
@@ -42,7 +42,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect((await world.say('t', 'write code')).reply).toBe(text);
     });
 
-    test('runs after those before it, one at a time', async () => {
+    test('runs after those before it, one at a time [input-injection]', async () => {
       const texts = Array.from({ length: 50 }, (_, n) => `one ${n}\ntwo`);
       const ids = [];
       for (const text of texts) ids.push(await world.post('t', text));
@@ -77,7 +77,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect(await world.ended('t', next)).toMatchObject({ reply: 'echo: next', notice: null });
     });
 
-    test('is interrupted by /interrupt', async () => {
+    test('is interrupted by /interrupt [interrupt]', async () => {
       world.when('linger', () => gate());
       const slow = await world.post('t', 'linger');
       await world.asked('linger');
@@ -89,7 +89,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect((await world.session('t', 'idle')).pid).toBe(pid);
     });
 
-    test('that a person types in the terminal is recorded and published', async () => {
+    test('that a person types in the terminal is recorded and published [agentic-session-interactive]', async () => {
       const events = await world.events('turn.*.ended');
       const pane = await box('t', (screen) => !screen.includes('esc to interrupt'));
       await world.terminal.submit(pane, 'typed by hand', 'by-hand');

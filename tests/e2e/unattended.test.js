@@ -46,7 +46,7 @@ const writeJob = (slug, text) =>
   );
 
 describe.concurrent.each(FRAMEWORKS)('a run on %s', (framework) => {
-  test('is sent back twice when it stops early, is then marked stuck, and gives up its seat', async () => {
+  test('is sent back twice when it stops early, is then marked stuck, and gives up its seat [stop-gate-interceptor]', async () => {
     const goal = `make dinner with ${framework}`;
     judge(goal, { ground: 'plan_next_step', evidence: 'PLAN.md' });
     const { code, stdout } = await world.cli('run', goal, '--framework', framework, '--json');
@@ -63,7 +63,7 @@ describe.concurrent.each(FRAMEWORKS)('a run on %s', (framework) => {
     await until(async () => !(await world.get('/sessions')).some(({ topic }) => topic === run.topic));
   });
 
-  test('is reminded of its goal after a compaction in the middle of its turn', async () => {
+  test('is reminded of its goal after a compaction in the middle of its turn [agentic-session-headless]', async () => {
     const goal = `a long job for ${framework}`;
     const steps = [
       { shell: 'true' },
@@ -82,7 +82,7 @@ describe.concurrent.each(FRAMEWORKS)('a run on %s', (framework) => {
     expect(run).toMatchObject({ status: 'finished', reply: 'reminded: true' });
   });
 
-  test('is stopped at its idle limit', async () => {
+  test('is stopped at its idle limit [idle-bound]', async () => {
     world.when('stare at the wall', never);
     const run = await ended(await spawn({ prompt: 'stare at the wall', framework, idleLimitMinutes: 0.02 }));
     expect(run.status).toBe('idle-limit');

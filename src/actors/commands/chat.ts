@@ -2,7 +2,7 @@
 import { TIERS } from '../../frameworks/framework.js';
 import { Refusal } from '../../policies/refusal.js';
 import { login } from '../login.js';
-import { frameworkOf } from '../session/placement.js';
+import { frameworkOf, runsLocally } from '../session/placement.js';
 import type { Command } from './command.js';
 import { changeTopic } from './route.js';
 
@@ -18,6 +18,11 @@ const model: Command = {
       return `This topic uses ${choice}.${running ? ` Its session runs ${running}.` : ''}`;
     }
     const chosen = argument.toLowerCase() === 'default' ? null : argument;
+    if (chosen && runsLocally(runtime, topic.id))
+      throw new Refusal(
+        'unsupported',
+        'This topic runs a local model, which its profile names. See /profile.',
+      );
     if (chosen) runtime.installations.checkModel(framework, chosen);
     changeTopic(runtime, topic, { model: chosen, autoRoute: 0 });
     return `This topic now uses ${name(chosen)}${topic.autoRoute ? ', for every task' : ''}.`;

@@ -1,6 +1,7 @@
 /** Every command, the same in any channel. Any other `/word` is text for the agent. */
 import { parseCommandLine } from '../../policies/command-line.js';
 import type { Message } from '../../store/messages.js';
+import { capabilityCommands } from '../capabilities/commands.js';
 import { chatCommands } from './chat.js';
 import type { Command } from './command.js';
 import { feedback } from './feedback.js';
@@ -36,6 +37,7 @@ export const COMMANDS = new Map<string, Command>(
     lifeline,
     ...usageCommands,
     ...chatCommands,
+    ...capabilityCommands,
     flush,
     feedback,
     help,

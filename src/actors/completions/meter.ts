@@ -14,6 +14,12 @@ import { ADAPTERS } from './adapters.js';
 import { afterwards } from './afterwards.js';
 import { ledgerOf } from './usage.js';
 
+declare module '../../bus/index.js' {
+  interface Subjects {
+    'context.*.measured': { topicId: number; usedPercent: number };
+  }
+}
+
 export function usageMeter(runtime: Runtime): WorkerSpec {
   const { bus, store, home } = runtime;
   const ledger = ledgerOf(runtime);
@@ -29,7 +35,9 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
 
   const readSession = async ({ framework, topicId, transcript, pane }: Session): Promise<void> => {
     const meter = meters[framework];
-    const record = (row: UsageRow | undefined): void => {
+    const context: UsageRow['context'] = {};
+    const record = (row: UsageRow | undefined, isOwn = true): void => {
+      if (isOwn) Object.assign(context, row?.context);
       if (row?.windows) recordWindows(framework, row.windows, row.at);
       if (row?.request)
         ledger.record({ ...row.request, at: row.at, key: `session::${topicId}`, source: framework });
@@ -38,9 +46,13 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
     if (!transcript || !existsSync(transcript)) return;
     for (const path of [transcript, ...((await meter.subagentTranscripts?.(transcript)) ?? [])]) {
       for await (const { lines, end } of readLinesFrom(path, ledger.offsetOf(path))) {
-        for (const line of lines) record(meter.readRow(line));
+        for (const line of lines) record(meter.readRow(line), path === transcript);
         ledger.recordOffset(path, end);
       }
+    }
+    if (context.tokens && context.capacity) {
+      const usedPercent = Math.round((100 * context.tokens) / context.capacity);
+      bus.publish(`context.${topicId}.measured`, { topicId, usedPercent });
     }
   };
 

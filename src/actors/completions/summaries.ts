@@ -4,7 +4,7 @@ import type { Message } from '../../store/messages.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
 import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
-import { frameworkOf } from '../session/placement.js';
+import { frameworkOf, runsLocally } from '../session/placement.js';
 import { afterwards } from './afterwards.js';
 import { complete } from './complete.js';
 
@@ -28,7 +28,7 @@ export function summariser(runtime: Runtime): WorkerSpec {
   };
 
   const catchUp = async (topicId: number, signal: AbortSignal): Promise<void> => {
-    for (;;) {
+    while (!runsLocally(runtime, topicId)) {
       const { name, summary, summaryThrough, memoryAfter } = store.topics.get(topicId);
       const after = Math.max(summaryThrough, memoryAfter);
       if (store.messages.recentTurns(topicId, after, MEMORY_MESSAGES + 1).length <= MEMORY_MESSAGES) return;

@@ -64,6 +64,7 @@ export class HookListener {
     this.runtime.bus.publish(`agent.${topicId}.${event.type}`, {
       topicId,
       ...('id' in event && { callId: event.id }),
+      ...('purpose' in event && { summary: event.purpose.slice(0, 200) }),
       ...tool,
     });
   }

@@ -2,11 +2,13 @@
 import { existsSync } from 'node:fs';
 import type { HookTrust, LaunchOptions } from '../../frameworks/framework.js';
 import { type FrameworkName, frameworks } from '../../frameworks/index.js';
+import type { LaunchSettings } from '../../frameworks/profile.js';
 import { OutageError } from '../../policies/outage.js';
 import type { Placement } from '../../store/sessions.js';
 import { AgentPane, newPaneId } from '../pane/agent-pane.js';
 import type { Runtime } from '../runtime.js';
 import { sharesHistory, wantedPlacement } from './placement.js';
+import { launches, requireProfile } from './profiles.js';
 
 declare module '../../bus/index.js' {
   interface Subjects {
@@ -24,13 +26,17 @@ export async function launchAgent(
   const { store, installations, panes } = runtime;
   const placement = wantedPlacement(runtime, topicId);
   installations.find(placement.framework);
-  const model = await installations.resolveModel(placement.framework, placement.askedModel);
+  const { profile } = store.topics.get(topicId);
+  requireProfile(runtime, profile);
+  const { settings } = launches(runtime)(profile, placement.framework, placement.workspace);
+  const model = await modelOf(runtime, placement, settings);
   signal.throwIfAborted();
 
   const before = store.sessions.get(topicId);
   const { conversation = null, transcript = null } = before && sharesHistory(before, placement) ? before : {};
   const resumed = resume && conversation && transcript && existsSync(transcript) ? conversation : undefined;
   const history = resumed ? 'resumed' : conversation ? 'lost' : 'none';
+  const knownThrough = resumed ? (before?.knownThrough ?? 0) : 0;
   // A CLI that resumes may not name its model again.
   const known = resumed && before?.askedModel === placement.askedModel ? before.model : null;
   const session = {
@@ -40,6 +46,7 @@ export async function launchAgent(
     conversation,
     transcript,
     history,
+    knownThrough,
   } as const;
 
   const spare = resumed ? undefined : panes.takeSpare(placement);
@@ -49,16 +56,33 @@ export async function launchAgent(
   if (spare) return true;
 
   const pane = new AgentPane(runtime, recorded.pane, frameworks[placement.framework]);
-  const panePid = await openAgent(runtime, pane, { ...placement, model, resume: resumed }, signal);
+  const panePid = await openAgent(runtime, pane, { ...placement, model, resume: resumed, settings }, signal);
   store.sessions.update(topicId, { panePid });
   return false;
+}
+
+/** A local server has none of the vendor's models, so a tier means nothing there. */
+export async function modelOf(
+  { installations }: Runtime,
+  { framework, askedModel }: Placement,
+  { localModel }: LaunchSettings,
+): Promise<string | undefined> {
+  return localModel ? localModel.model : installations.resolveModel(framework, askedModel);
 }
 
 /** Starts the CLI, with our hooks. Returns its launcher's pid. */
 export async function openAgent(
   { installations, home, bus, terminal }: Runtime,
   pane: AgentPane,
-  { framework, workspace, permissions, model, resume }: Placement & Pick<LaunchOptions, 'model' | 'resume'>,
+  {
+    framework,
+    workspace,
+    permissions,
+    model,
+    resume,
+    settings,
+  }: Pick<Placement, 'framework' | 'workspace' | 'permissions'> &
+    Pick<LaunchOptions, 'model' | 'resume' | 'settings'>,
   signal: AbortSignal,
 ): Promise<number> {
   const cli = installations.find(framework);
@@ -70,6 +94,7 @@ export async function openAgent(
     permissions,
     model,
     resume,
+    settings,
   });
   signal.throwIfAborted();
   if (hooks) bus.publish('hooks.checked', { ...hooks, framework });

@@ -49,8 +49,10 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
   const turns = recall
     ? runtime.store.messages.recentTurns(message.topicId, memoryAfter, MEMORY_MESSAGES)
     : [];
-  const lastRecalled = turns.findLastIndex(({ id, status }) =>
-    status === 'answered' ? recall?.get(tagOf(id)) : recall?.has(tagOf(id)),
+  const lastRecalled = turns.findLastIndex(
+    ({ id, seq, status }) =>
+      seq <= session.knownThrough ||
+      (status === 'answered' ? recall?.get(tagOf(id)) : recall?.has(tagOf(id))),
   );
   // Only a chat can show an attachment, so an agent hears of them when its talk turns to one.
   const isFromChat = (it: Message | undefined): boolean => it?.user?.startsWith('telegram:') === true;

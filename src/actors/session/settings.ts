@@ -4,6 +4,7 @@ import { TIERS } from '../../frameworks/framework.js';
 import { FRAMEWORK_NAMES, frameworkName, frameworks } from '../../frameworks/index.js';
 import { tierOf } from '../../frameworks/installations.js';
 import { PERMISSION_MODES } from '../../policies/permissions.js';
+import { profileSettings } from './profiles.js';
 
 const perFramework = <Value extends z.ZodType>(value: Value) =>
   z.partialRecord(z.enum(FRAMEWORK_NAMES), value).default({});
@@ -35,6 +36,7 @@ export const sessionSettings = z.object({
   frameworkDefaultModels: defaultModels,
   frameworkModelTiers: perFramework(z.partialRecord(z.enum(TIERS), nonEmpty)),
   frameworkEnv: perFramework(variables),
+  ...profileSettings,
   permissions: z.enum(PERMISSION_MODES).default('ask'),
   approvalTimeoutMs: z.int().min(100).max(86_400_000).default(600_000),
   maxSessions: z.int().min(0).default(10),

@@ -12,8 +12,9 @@ import { AgentPane, newPaneId } from '../pane/agent-pane.js';
 import { awaitPrompt } from '../pane/keyboard.js';
 import type { BootedPane } from '../pane/registry.js';
 import type { Runtime } from '../runtime.js';
-import { openAgent } from './launch.js';
+import { modelOf, openAgent } from './launch.js';
 import { isSamePlacement } from './placement.js';
+import { launches } from './profiles.js';
 
 const KIND = 'spare';
 const BOOT_TIMEOUT_MS = 60_000;
@@ -22,9 +23,10 @@ const BOOT_TIMEOUT_MS = 60_000;
 const INSTRUCTIONS = /\.md$|^\.(claude|codex|mcp\.json)$/;
 
 export function spareSession(runtime: Runtime): WorkerSpec {
-  const { bus, config, terminal, panes, installations } = runtime;
+  const { bus, config, terminal, panes } = runtime;
   const { framework, workspace, permissions } = config;
-  const placement: Placement = { framework, workspace, permissions, askedModel: null };
+  const { settings, placed } = launches(runtime)(null, framework, workspace);
+  const placement: Placement = { framework, workspace, permissions, askedModel: null, ...placed };
   return {
     id: 'spare-session',
     async start(scope) {
@@ -41,7 +43,7 @@ export function spareSession(runtime: Runtime): WorkerSpec {
       };
       const boot = async (left: AbortSignal): Promise<void> => {
         const signal = AbortSignal.any([left, AbortSignal.timeout(BOOT_TIMEOUT_MS)]);
-        const model = await installations.resolveModel(framework);
+        const model = await modelOf(runtime, placement, settings);
         signal.throwIfAborted();
         const pane = new AgentPane(runtime, newPaneId(KIND), frameworks[framework]);
         const mine: typeof held = {
@@ -50,7 +52,12 @@ export function spareSession(runtime: Runtime): WorkerSpec {
           instructions: stampInstructions(workspace),
         };
         held = mine;
-        const panePid = await openAgent(runtime, pane, { ...placement, model, resume: undefined }, signal);
+        const panePid = await openAgent(
+          runtime,
+          pane,
+          { ...placement, model, resume: undefined, settings },
+          signal,
+        );
         await awaitPrompt(pane, { booting: true, patient: false }, signal);
         mine.booted = { pane: pane.id, panePid, agentPid: await pane.findAgent(panePid) };
       };

@@ -80,7 +80,8 @@ async function triage(
     processes: commands.slice(0, 20).map(({ name }) => name),
     screen: lines.filter(Boolean),
   });
-  const asking = { prompt, caller: 'stall-triage', model: 'balanced', framework: session.framework };
+  const { topicId, framework } = session;
+  const asking = { topicId, prompt, caller: 'stall-triage', model: 'balanced', framework };
   return (
     diagnose(symptoms) ??
     (await consult(runtime, asking, diagnosis, signal)) ??

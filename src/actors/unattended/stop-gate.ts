@@ -71,7 +71,7 @@ async function judge(
   const goal = runtime.store.messages.lastPlaced(topicId)?.text.slice(0, 8000) ?? '';
   const prompt = judgePrompt({ goal, lastWords: reply.slice(-8000), ...evidence });
   const { timeoutMs } = runtime.config.stopGate;
-  const asking = { prompt, caller: 'stop-gate', model: 'fast', framework, timeoutMs };
+  const asking = { topicId, prompt, caller: 'stop-gate', model: 'fast', framework, timeoutMs };
   return decideStop(await consult(runtime, asking, judgement, signal), evidence);
 }
 

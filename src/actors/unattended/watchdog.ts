@@ -45,7 +45,8 @@ export function watchdogSentinel(runtime: Runtime<UnattendedSettings>, topic: To
           processes: seen.commands.slice(-20).map(({ argv }) => argv.join(' ').slice(0, 200)),
           screen: seen.sight.screen.lines.filter(Boolean),
         });
-        const asking = { prompt, caller: 'watchdog', model: 'fast', framework: seen.session.framework };
+        const { framework } = seen.session;
+        const asking = { topicId, prompt, caller: 'watchdog', model: 'fast', framework };
         const verdict = await consult(runtime, asking, commandVerdict, signal);
         if (verdict?.stuck === false || !(await activity.isUnchanged(seen, signal))) return;
 

@@ -139,12 +139,13 @@ function textsOf(parts: z.infer<typeof content>): string[] {
 
 function itemEvents(output: Output): StreamEvent[] {
   if ('text' in output) return messageEvents(output.text);
-  const { tool: name, input } = nativeCall(output);
+  const { tool, input } = nativeCall(output);
+  const [name, namespace] = tool.split('.').reverse();
   const call =
     typeof input === 'string'
       ? { type: 'custom_tool_call', input }
       : { type: 'function_call', arguments: JSON.stringify(input) };
-  return [{ type: 'response.output_item.done', item: { ...call, name, call_id: newId('call') } }];
+  return [{ type: 'response.output_item.done', item: { ...call, name, namespace, call_id: newId('call') } }];
 }
 
 function messageEvents(text: string): StreamEvent[] {

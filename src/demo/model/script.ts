@@ -44,7 +44,7 @@ export type Output =
   | { shell: string; escalate?: boolean }
   /** Codex's patch format ends every file with a newline. */
   | { write: { path: string; content: string } }
-  /** Any tool by its native name. For Codex, a string `input` makes it a free-form tool call. */
+  /** Any tool by its native name. For Codex, a string `input` makes it a free-form call, and `a.b` is `b` in namespace `a`. */
   | { tool: string; input: unknown };
 
 export interface TokenUsage {

@@ -1,5 +1,7 @@
+import { SHARED_CAPABILITIES } from '../capabilities.js';
 import type { Framework, Tier } from '../framework.js';
 import { runCli } from '../run.js';
+import { conversations } from './conversations.js';
 import { decodeHook, encodeAnswer } from './hooks.js';
 import { escapeInput } from './input.js';
 import { prepareLaunch } from './launch.js';
@@ -22,9 +24,12 @@ export const claudeCode: Framework = {
     'ANTHROPIC_BASE_URL',
   ],
   relaysAsk: true,
+  capabilities: SHARED_CAPABILITIES,
+  conversations,
 
   isLoggedIn: async (cli) => (await runCli(cli, ['auth', 'status'])).ok,
   ownsModel: (name) => /^(claude-[\w.-]+|haiku|sonnet|opus|opusplan|fable|best|default)(\[1m\])?$/.test(name),
+  ownsCredential: (variable, value) => /^(ANTHROPIC|CLAUDE)_/.test(variable) || value.startsWith('sk-ant-'),
   modelFor: async (tier) => TIER_MODELS[tier],
   prepareLaunch,
   escapeInput,

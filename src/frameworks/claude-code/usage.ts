@@ -55,6 +55,8 @@ const statusLine = z.object({
 export const readStatusLine = (status: unknown): UsageWindow[] =>
   statusLine.safeParse(status).data?.rate_limits ?? [];
 
+const contextSize = z.object({ context_window: z.object({ context_window_size: z.number() }) });
+
 const assistantRow = z.object({
   timestamp: z.string(),
   message: z.object({ id: z.string(), model: z.string(), usage: tokens }),
@@ -65,7 +67,8 @@ function readRow(line: string): UsageRow | undefined {
   const row = line.includes('"type":"assistant"') ? parseRow(line, assistantRow) : undefined;
   if (!row || row.message.model === '<synthetic>') return undefined;
   const { id, model, usage } = row.message;
-  return { at: Date.parse(row.timestamp), request: { id, model, usage } };
+  const context = { tokens: usage.inputTokens + usage.cachedTokens + usage.outputTokens };
+  return { at: Date.parse(row.timestamp), request: { id, model, usage }, context };
 }
 
 export const meter: Meter = {
@@ -81,6 +84,7 @@ export const meter: Meter = {
       ([{ mtimeMs }, text]) => ({
         at: Math.round(mtimeMs),
         windows: parseRow(text, statusLine)?.rate_limits,
+        context: { capacity: parseRow(text, contextSize)?.context_window.context_window_size },
       }),
       () => undefined,
     );

@@ -1,5 +1,7 @@
+import { SHARED_CAPABILITIES } from '../capabilities.js';
 import type { Framework } from '../framework.js';
 import { askAppServer } from './app-server.js';
+import { conversations } from './conversations.js';
 import { decodeHook, encodeAnswer } from './hooks.js';
 import { prepareLaunch } from './launch.js';
 import { modelFor } from './models.js';
@@ -13,6 +15,13 @@ export const codexCli: Framework = {
   loginCommand: 'codex login',
   inheritedVariables: ['CODEX_HOME'],
   relaysAsk: false,
+  capabilities: [
+    ...SHARED_CAPABILITIES,
+    'sandbox-level',
+    'shell-environment-policy',
+    'custom-model-provider',
+  ],
+  conversations,
 
   // `codex login status` would call a custom provider logged out.
   async isLoggedIn(cli) {
@@ -21,6 +30,7 @@ export const codexCli: Framework = {
     return Boolean(account) || !requiresOpenaiAuth;
   },
   ownsModel: (name) => /^(gpt-[\w.:-]+|codex-[\w.-]+|o\d[\w.-]*)$/.test(name),
+  ownsCredential: (variable, value) => /^(OPENAI|CODEX)_/.test(variable) || value.startsWith('sk-proj-'),
   modelFor,
   prepareLaunch,
   escapeInput: (text) => text,

@@ -4,6 +4,8 @@ import { findInputBox, type KnownDialog, readDialog } from '../screens.js';
 
 const DIALOGS: KnownDialog[] = [
   { heading: 'Trust this folder?', answer: 'Trust and continue' },
+  // For a project whose own settings are to be left out.
+  { heading: 'Open restricted', answer: 'Open restricted' },
   // Ours are trusted already. The rest are for their owner to review.
   { heading: 'Hooks need review', answer: 'Continue without trusting' },
   { heading: 'Try new model', answer: 'Use existing model' },

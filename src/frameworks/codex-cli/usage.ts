@@ -24,10 +24,18 @@ const window = z
   .transform((it) => [windowOf(it.used_percent, it.window_minutes, it.resets_at)])
   .catch([]);
 
+const context = z
+  .object({ last_token_usage: z.object({ total_tokens: z.number() }), model_context_window: z.number() })
+  .transform((it) => ({ tokens: it.last_token_usage.total_tokens, capacity: it.model_context_window }));
+
 const row = z.object({
   timestamp: z.string(),
   payload: z.union([
-    z.object({ rate_limits: z.object({ primary: window, secondary: window }) }),
+    z.object({
+      type: z.literal('token_count'),
+      rate_limits: z.object({ primary: window, secondary: window }).catch({ primary: [], secondary: [] }),
+      info: context.optional().catch(undefined),
+    }),
     z.object({
       response_id: z.string(),
       model: z.string().optional(),
@@ -46,7 +54,11 @@ function readRow(line: string): UsageRow | undefined {
   const { payload } = found;
   const at = Date.parse(found.timestamp);
   if ('rate_limits' in payload)
-    return { at, windows: [...payload.rate_limits.primary, ...payload.rate_limits.secondary] };
+    return {
+      at,
+      windows: [...payload.rate_limits.primary, ...payload.rate_limits.secondary],
+      context: payload.info,
+    };
   const { input_tokens, cached_input_tokens, output_tokens } = payload.usage;
   const usage = tokensOf(input_tokens, cached_input_tokens, output_tokens);
   return { at, request: { id: payload.response_id, model: payload.model, usage } };

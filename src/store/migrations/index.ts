@@ -7,6 +7,7 @@ import guards from './005-guards.js';
 import unattended from './006-unattended.js';
 import feedbackAndPeers from './007-feedback-and-peers.js';
 import cluster from './008-cluster.js';
+import capabilities from './009-capabilities.js';
 
 /** A store's format is the number of these that it has had. Once released, a migration never changes. */
 export const MIGRATIONS: string[] = [
@@ -18,4 +19,5 @@ export const MIGRATIONS: string[] = [
   unattended,
   feedbackAndPeers,
   cluster,
+  capabilities,
 ];

@@ -1,0 +1,55 @@
+/**
+ * Takes each `<name>.json` in the home's `inbox` folder as a message, in order of name, and removes it once that is
+ * on disk. Its key is the file's identity, so a restart in between sends nothing twice.
+ */
+import { createHash } from 'node:crypto';
+import { mkdirSync, statSync, watch } from 'node:fs';
+import { readdir, readFile, rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { parseInput } from '../../bridges/parse.js';
+import { COMMIT } from '../../bridges/public-commands.js';
+import { parseRow } from '../../frameworks/jsonl.js';
+import { Refusal } from '../../policies/refusal.js';
+import type { WorkerSpec } from '../../supervisors/index.js';
+import { afterwards } from '../completions/afterwards.js';
+import { incomingMessage, MAX_TEXT_BYTES } from '../inbox.js';
+import type { Runtime } from '../runtime.js';
+
+const MAX_FILE_BYTES = 8 * MAX_TEXT_BYTES;
+
+export function fileInbox(runtime: Runtime): WorkerSpec {
+  const { bus, home } = runtime;
+  const folder = join(home, 'inbox');
+
+  async function take(file: string): Promise<void> {
+    const facts = statSync(file, { throwIfNoEntry: false });
+    // An empty one is still being written, and its next write brings us back.
+    if (!facts?.isFile() || facts.size === 0) return;
+    try {
+      if (facts.size > MAX_FILE_BYTES) throw new Refusal('too_large', 'it is over 8 MiB');
+      const written = parseRow(new TextDecoder().decode(await readFile(file)), z.looseObject({}));
+      if (!written) throw new Refusal('invalid_request', 'it must hold one JSON object');
+      const key = createHash('sha256').update(`${file} ${facts.ino} ${facts.mtimeMs}`).digest('hex');
+      await bus.request('message.accept', parseInput(incomingMessage, { key, ...written }), COMMIT);
+      await rm(file, { force: true });
+    } catch (error) {
+      if (!(error instanceof Refusal) || error.status >= 500) throw error;
+      await rename(file, `${file}.refused`);
+      bus.publish('notice.post', { text: `${file} was refused: ${error.message}` });
+    }
+  }
+
+  return {
+    id: 'file-inbox',
+    start(scope) {
+      const sweep = afterwards(runtime, scope, 'the file inbox could not be read', async () => {
+        const names = (await readdir(folder)).filter((name) => name.endsWith('.json'));
+        for (const name of names.sort()) await take(join(folder, name));
+      });
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      watch(folder, { signal: scope.signal }, () => sweep(folder, undefined)).on('error', scope.crash);
+      sweep(folder, undefined);
+    },
+  };
+}
