@@ -5,8 +5,8 @@ import type { Runtime } from '../runtime.js';
 const DELAY_MS = 1000;
 
 /**
- * Keeps chores off a turn's path: each is done a second or more after it was asked for, one at a time, and once for
- * all the asks with one key. A failure is logged, and the next ask tries again.
+ * Keeps chores off a turn's path: each is done a second or more after it was asked for, one at a time, and at most
+ * once a second for one key. A failure is logged, and the next ask tries again.
  */
 export function afterwards<Item>(
   { log }: Runtime,
@@ -14,13 +14,20 @@ export function afterwards<Item>(
   complaint: string,
   chore: (item: Item) => Promise<void>,
 ): (key: unknown, item: Item) => void {
-  const due = new Set<unknown>();
+  /** With the item of an ask that came while its key waited, and so needs a turn of its own. */
+  const due = new Map<unknown, { item: Item } | undefined>();
   let last: Promise<unknown> = Promise.resolve();
-  return (key, item) => {
-    if (due.has(key)) return;
-    due.add(key);
+  return function ask(key, item) {
+    if (due.has(key)) return void due.set(key, { item });
+    due.set(key, undefined);
     last = Promise.all([last, pause(DELAY_MS, undefined, { ref: false })])
-      .then(() => (due.delete(key) && !signal.aborted ? chore(item) : undefined))
+      .then(() => {
+        const again = due.get(key);
+        due.delete(key);
+        if (signal.aborted) return undefined;
+        if (again) ask(key, again.item);
+        return chore(item);
+      })
       .catch((error: Error) => signal.aborted || log.warn({ cause: error.message }, complaint));
   };
 }

@@ -23,6 +23,8 @@ declare module '../../bus/index.js' {
 export function usageMeter(runtime: Runtime): WorkerSpec {
   const { bus, store, home } = runtime;
   const ledger = ledgerOf(runtime);
+  // Kept between readings, since a pane's file is empty while it is being rewritten.
+  const capacities = new Map<number, number>();
   const published = new Map<FrameworkName, string>();
 
   const recordWindows = (framework: FrameworkName, reported: UsageWindow[], readAt: number): void => {
@@ -35,9 +37,10 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
 
   const readSession = async ({ framework, topicId, transcript, pane }: Session): Promise<void> => {
     const meter = meters[framework];
-    const context: UsageRow['context'] = {};
+    let tokens: number | undefined;
     const record = (row: UsageRow | undefined, isOwn = true): void => {
-      if (isOwn) Object.assign(context, row?.context);
+      if (isOwn) tokens = row?.context?.tokens ?? tokens;
+      if (isOwn && row?.context?.capacity) capacities.set(topicId, row.context.capacity);
       if (row?.windows) recordWindows(framework, row.windows, row.at);
       if (row?.request)
         ledger.record({ ...row.request, at: row.at, key: `session::${topicId}`, source: framework });
@@ -50,8 +53,9 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
         ledger.recordOffset(path, end);
       }
     }
-    if (context.tokens && context.capacity) {
-      const usedPercent = Math.round((100 * context.tokens) / context.capacity);
+    const capacity = capacities.get(topicId);
+    if (tokens && capacity) {
+      const usedPercent = Math.round((100 * tokens) / capacity);
       bus.publish(`context.${topicId}.measured`, { topicId, usedPercent });
     }
   };
