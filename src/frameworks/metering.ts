@@ -15,6 +15,8 @@ export interface UsageRow {
 export interface Meter {
   /** What one line of a transcript says, if anything. */
   readRow(line: string): UsageRow | undefined;
+  /** How much of a model's capacity the CLI lets a conversation of this size fill, if not all. */
+  usableCapacity?(capacity: number, tokens: number): number;
   /** The transcripts of a conversation's subagents. */
   subagentTranscripts?(transcript: string): Promise<string[]>;
   /** What the CLI has left in its pane's folder. */

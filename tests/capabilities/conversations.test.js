@@ -14,7 +14,7 @@ const NATIVE = {
       tool: 'Agent',
       input: { description: 'errand', prompt: 'run an errand', subagent_type: 'general-purpose' },
     },
-    mostOfContext: 810_000,
+    mostOfContext: 324_000,
   },
   'codex-cli': {
     desk: ['exec', '--skip-git-repo-check', '-'],

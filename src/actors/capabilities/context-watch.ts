@@ -5,7 +5,7 @@ import { within } from '../binding.js';
 import type { Runtime } from '../runtime.js';
 import { announce } from '../turns.js';
 
-const ADVICE = 'It will soon be compacted. To choose what is kept, send /compact with a few words.';
+const ADVICE = 'It may soon be compacted. To choose what is kept, send /compact with a few words.';
 
 export function contextWatch(runtime: Runtime, warnAtPercent: number): WorkerSpec {
   const { bus, store } = runtime;

@@ -55,7 +55,7 @@ export function usageMeter(runtime: Runtime): WorkerSpec {
     }
     const capacity = capacities.get(topicId);
     if (tokens && capacity) {
-      const usedPercent = Math.round((100 * tokens) / capacity);
+      const usedPercent = Math.round((100 * tokens) / (meter.usableCapacity?.(capacity, tokens) ?? capacity));
       bus.publish(`context.${topicId}.measured`, { topicId, usedPercent });
     }
   };

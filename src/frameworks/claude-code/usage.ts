@@ -71,8 +71,13 @@ function readRow(line: string): UsageRow | undefined {
   return { at: Date.parse(row.timestamp), request: { id, model, usage }, context };
 }
 
+/** By default the CLI compacts within this, whatever the model holds. It raises it for a conversation that is beyond. */
+const COMPACTION_WINDOW = 400_000;
+
 export const meter: Meter = {
   readRow,
+  usableCapacity: (capacity, used) =>
+    used > COMPACTION_WINDOW ? capacity : Math.min(capacity, COMPACTION_WINDOW),
   async subagentTranscripts(transcript) {
     const folder = join(transcript.replace(/\.jsonl$/, ''), 'subagents');
     const files = await readdir(folder).catch(() => []);
