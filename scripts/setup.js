@@ -8,6 +8,8 @@ const FOR_TESTS = {
   tmux: 'tmux',
   ps: 'procps',
   git: 'git',
+  curl: 'curl',
+  jq: 'jq',
   openssl: 'openssl',
   chromium: 'chromium',
   'nats-server': 'nats-server',

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -83,7 +83,7 @@ test('every command and flag that the manual shows exists', async () => {
   }
 });
 
-test('the steps of "Getting started" work on the demo', async () => {
+test('the steps of "HTTP" and "Getting started" work on the demo', async () => {
   const world = await worldForTest();
   const env = { ...world.env, COPPICE_HOME: undefined, TMPDIR: world.root };
   const demo = spawn(process.execPath, [COPPICE, 'start', '--demo'], {
@@ -102,6 +102,11 @@ test('the steps of "Getting started" work on the demo', async () => {
   const [, home] = /COPPICE_HOME=(\S+)/.exec(output);
   const status = await execa('node', [COPPICE, 'status', '--json'], { env, extendEnv: false });
   const [{ pid }] = JSON.parse(status.stdout).sessions;
+  symlinkSync(home, join(world.root, '.coppice'));
+  const [request] = blocksOf('docs/http.md', 'sh');
+  const answer = await execa('sh', ['-ec', request], { env: { ...env, HOME: world.root }, extendEnv: false });
+  expect(JSON.parse(answer.stdout).reply).toContain('you said "Hello"');
+
   const { stdout } = await execa('sh', ['-ec', `coppice() { node "$0" "$@"; }\n${steps}`, COPPICE], {
     env,
     extendEnv: false,

@@ -5,6 +5,7 @@ import Database from 'better-sqlite3';
 import { Refusal } from '../policies/refusal.js';
 import { isDamage, setAside } from '../store/damage.js';
 import { makeHome, readAddress } from './home.js';
+import { checkSqliteLoads } from './sqlite-addon.js';
 
 type Unlock = () => void;
 
@@ -18,6 +19,7 @@ export function lockHome(home: string): Unlock {
 
 /** Held between daemons too, so that no second `start` slips in during a restart. */
 export function lockLifeline(home: string): Unlock {
+  checkSqliteLoads();
   makeHome(home);
   const unlock = tryLock(home, 'lifeline.lock', 500) ?? refuse(home, lifelinePid(home));
   writeFileSync(pidFile(home), String(process.pid));

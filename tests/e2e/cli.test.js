@@ -175,6 +175,11 @@ describe('starting is refused by its cause, with no stack trace', () => {
     expect(await refusal(world)).toMatch(/config\.json cannot be coppice's home.*COPPICE_HOME/);
   });
 
+  test('for a native module that does not load', async () => {
+    const world = await worldForTest({}, { NODE_OPTIONS: '--no-addons' });
+    expect(await refusal(world)).toMatch(/not built for Node.*npm rebuild/);
+  });
+
   test('for a port in use', async () => {
     const world = await worldForTest(({ model }) => ({ http: { port: Number(new URL(model.url).port) } }));
     expect(await refusal(world)).toMatch(/Port \d+ is in use.*http\.port/);

@@ -12,6 +12,7 @@ import { formatOf, storeFile } from '../../store/database.js';
 import { findTmux } from '../../terminal/index.js';
 import { createSpool, hookCommand, SpoolReader } from '../../terminal/spool.js';
 import { type Config, configFile, loadConfig } from '../config.js';
+import { checkSqliteLoads } from '../sqlite-addon.js';
 
 /** Unless it is `ok`, its detail says how to mend it. */
 export interface Finding {
@@ -87,6 +88,7 @@ async function checkTerminal(config: Config | undefined): Promise<string> {
 }
 
 function checkStore(home: string): string {
+  checkSqliteLoads();
   if (!existsSync(storeFile(home))) return 'None yet: the first start makes it';
   const db = new Database(storeFile(home), { readonly: true });
   const damage = (fault: unknown): Error =>
