@@ -95,4 +95,12 @@ test('topics that find every seat busy wait their turn', async () => {
   const turns = await Promise.all(topics.map((topic) => world.say(topic, `hello ${topic}`)));
   expect(turns.map(({ reply }) => reply)).toEqual(topics.map((topic) => `hello ${topic}`));
   expect(most).toBe(1);
+
+  const released = gate();
+  world.when('hold', () => released.then(() => ({ text: 'done' })));
+  await world.post('d', 'hold');
+  await world.asked('hold');
+  await world.post('a', 'next');
+  await expect.poll(async () => (await world.cli('status')).stdout).toMatch(/^a waits .*maxSessions/m);
+  released.open();
 });

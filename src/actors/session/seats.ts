@@ -23,6 +23,11 @@ export class Seats {
     });
   }
 
+  /** Whether it waits with no session making way for it. */
+  isHeldUp(topicId: number): boolean {
+    return [...this.#waiting.keys()].indexOf(topicId) >= this.#leaving.size;
+  }
+
   /** For a pane that is already running, whatever the limit says. */
   occupy(topicId: number): void {
     this.#taken.add(topicId);

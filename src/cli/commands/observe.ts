@@ -36,6 +36,9 @@ export function observeCommands(program: Command): void {
     });
 }
 
+export const describeHoldUp = (topic: string): string =>
+  `${topic} waits for another session to go idle. To run more at once, raise maxSessions in config.json.`;
+
 function describeStatus({
   status,
   pid,
@@ -43,6 +46,7 @@ function describeStatus({
   terminal,
   degraded,
   sessions,
+  heldUp,
   approvals,
   usage,
 }: Status): string {
@@ -67,6 +71,7 @@ function describeStatus({
     ...degraded.map(
       ({ part, topic, cause, resetsAt }) => `Degraded, ${topic ?? part}${until(resetsAt)}: ${cause}`,
     ),
+    ...heldUp.map(describeHoldUp),
     ...(approvals > 0 ? [`${approvals} waiting for you: see \`coppice approvals\`.`] : []),
   ].join('\n\n');
 }

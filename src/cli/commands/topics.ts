@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import type { ApprovalView } from '../../actors/approvals.js';
 import type { SessionView } from '../../actors/session/session-list.js';
 import type { Turn } from '../../actors/turns.js';
+import type { Status } from '../../bridges/http/routes/system.js';
 import type { TopicView } from '../../bridges/http/routes/topics.js';
 import { Refusal } from '../../policies/refusal.js';
 import type { AttachCommand } from '../../terminal/index.js';
@@ -11,6 +12,7 @@ import { textOf } from '../input.js';
 import { JSON_FLAG, type JsonOption, print, show, table, warn } from '../output.js';
 import { withProgress } from '../progress.js';
 import { describeApproval } from './approvals.js';
+import { describeHoldUp } from './observe.js';
 
 interface SendOptions extends JsonOption {
   wait: boolean;
@@ -125,13 +127,14 @@ function reportWaits(topic: string): { describe(): string; stop(): void } {
   const said = new Set<string>();
   let session: SessionView | undefined;
   const report = async (): Promise<string[]> => {
-    const [sessions, approvals] = await Promise.all([
-      call<SessionView[]>('/sessions'),
+    const [{ sessions, heldUp }, approvals] = await Promise.all([
+      call<Status>('/status'),
       call<ApprovalView[]>('/approvals'),
     ]);
     session = sessions.find((it) => it.topic === topic);
     return [
       ...(session?.cause ? [`Waiting: ${session.cause}`] : []),
+      ...(heldUp.includes(topic) ? [describeHoldUp(topic)] : []),
       ...approvals.filter((approval) => approval.topic === topic).map(describeApproval),
     ];
   };

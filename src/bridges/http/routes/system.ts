@@ -17,6 +17,8 @@ export interface Status {
   terminal: string;
   degraded: Degradation[];
   sessions: SessionView[];
+  /** The topics that wait because `maxSessions` others are busy. */
+  heldUp: string[];
   approvals: number;
   usage: Omit<Usage, 'series'>;
 }
@@ -50,6 +52,9 @@ export const systemRoutes = [
       terminal: runtime.terminal.kind,
       degraded: runtime.health.degradations(),
       sessions: runtime.sessions.all(),
+      heldUp: runtime.sessions
+        .all()
+        .flatMap(({ topic, topicId }) => (runtime.seats.isHeldUp(topicId) ? topic : [])),
       approvals: runtime.store.approvals.open().length,
       usage: { windows: usageWindows(runtime), credit: costSnapshot(runtime) },
     }),
