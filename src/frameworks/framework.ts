@@ -66,7 +66,7 @@ export type AgentEvent =
       conversation: string;
       transcript: string;
     }
-  | { type: 'replied'; text: string }
+  | { type: 'replied'; text: string; leavesSubagents: boolean }
   | { type: 'failed'; failure: ApiFailure }
   | { type: 'interrupted'; turn: string }
   | { type: 'compacting' | 'compacted' }

@@ -47,6 +47,7 @@ export const hookPayload = z.object({
   prompt_id: text,
   turn_id: text,
   last_assistant_message: text,
+  background_tasks: z.array(z.object({ type: text })).catch([]),
   error: text,
   tool_name: text,
   tool_use_id: text,
@@ -99,7 +100,11 @@ export function decodeSharedHook(
         transcript: hook.transcript_path,
       };
     case 'Stop':
-      return { type: 'replied', text: hook.last_assistant_message };
+      return {
+        type: 'replied',
+        text: hook.last_assistant_message,
+        leavesSubagents: hook.background_tasks.some(({ type }) => type === 'subagent'),
+      };
     case 'PreCompact':
       return { type: 'compacting' };
     case 'PostCompact':

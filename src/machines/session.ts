@@ -73,6 +73,7 @@ const session = setup({
     finishCommand: task(),
     watchTurn: watcher(),
     watchApprovals: watcher(),
+    /** Done once the screen has stayed idle. */
     pressEscape: task(),
     /** Ends the turn with its reply, or queues it again with what a check has to say. */
     reviewReply: task(),
@@ -86,6 +87,7 @@ const session = setup({
     hasWork: (): boolean => unprovided(),
     isResuming: (): boolean => unprovided(),
     isDialog: (_, error: unknown) => outageOf(error).kind === 'dialog',
+    isLoggedOut: ({ context }) => context.outage?.kind === 'logged-out',
     isFirstExit: ({ context }) => context.exits === 0,
     keepsExiting: ({ context }) => context.exits >= MAX_EXITS,
     outOfNudges: ({ context }) => context.nudges >= MAX_NUDGES,
@@ -213,7 +215,7 @@ export const sessionMachine = session.createMachine({
         },
         blocked: {
           id: 'blocked',
-          entry: enter('degraded'),
+          entry: ['survey', enter('degraded')],
           invoke: {
             src: 'awaitPrompt',
             input: { patient: true },
@@ -221,7 +223,7 @@ export const sessionMachine = session.createMachine({
             onError: { target: '#degraded', actions: recordError },
           },
           on: {
-            'turn.changed': { target: 'blocked', reenter: true, actions: 'survey' },
+            'turn.changed': { target: 'blocked', reenter: true },
             'session.hibernate': { guard: not('hasWork'), target: '#hibernating' },
           },
           always: [
@@ -315,7 +317,7 @@ export const sessionMachine = session.createMachine({
             },
             interrupting: {
               entry: enter('busy'),
-              invoke: { src: 'pressEscape' },
+              invoke: { src: 'pressEscape', onDone: 'closing' },
               after: { interruptDeadline: '#restarting' },
             },
             settling: {
@@ -344,7 +346,12 @@ export const sessionMachine = session.createMachine({
             resumeFailed: false,
           }),
           after: { backoff: '#paneless' },
-          on: { 'turn.changed': '#paneless', 'session.restart': '#starting' },
+          on: {
+            // Whoever has just logged in will write again, and should not wait out the backoff.
+            'message.queued': { guard: 'isLoggedOut', target: '#paneless' },
+            'turn.changed': '#paneless',
+            'session.restart': '#starting',
+          },
         },
       },
     },

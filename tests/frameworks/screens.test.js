@@ -38,6 +38,14 @@ test.each([
   expect(read(framework, name)).toMatchObject(state);
 });
 
+test.each(['busy', 'busy-hook-held', 'retrying-401'])(
+  '%s is busy without its hint, as in vim mode',
+  (name) => {
+    const change = (text) => text.replace(' · esc to interrupt', '');
+    expect(read('claude-code', name, { change })).toEqual({ state: 'busy' });
+  },
+);
+
 test('text in the box is a draft', () => {
   expect(read('claude-code', 'input-restored-after-esc', { x: 36 }).draft).toContain('never');
 });

@@ -19,7 +19,7 @@ async function start(step, replaced = {}) {
     launch: () => ({ booted: false }),
     awaitPrompt() {},
     typeNext: () => 'prompt',
-    pressEscape() {},
+    pressEscape: never,
     closeQuietTurn: never,
     closePane() {},
     ...replaced,
@@ -109,6 +109,32 @@ test('an agent that ignores Esc is restarted', async () => {
   const session = await start('interrupt');
   await pass(5000);
   expect(session.calls.closePane).toEqual([{ reason: expect.any(String), death: false }]);
+});
+
+test('a dialog in the pane that a reroute opens is left for a person', async () => {
+  let isBlocked = false;
+  const awaitPrompt = ({ patient }) => {
+    if (!isBlocked) return undefined;
+    return patient ? never() : Promise.reject(new OutageError({ kind: 'dialog', cause: 'a menu' }));
+  };
+  const closePane = () => {
+    session.step = 'type';
+    return session.calls.closePane.length > 1 ? never() : undefined;
+  };
+  const session = await start('rest', { awaitPrompt, closePane });
+  isBlocked = true;
+  await session.send('turn.changed', 'reroute');
+  expect(session.emitted.slice(2)).toEqual(['rerouting', 'starting', 'degraded']);
+});
+
+test.each([
+  ['logged-out', 2],
+  ['usage-limit', 1],
+])('a new message cuts the backoff short only after a login: %s', async (kind, launches) => {
+  const session = await start('turn');
+  await session.send({ type: 'outage.found', outage: { kind, cause: kind, provedByTurn: true } });
+  await session.send('message.queued');
+  expect(session.calls.launch).toHaveLength(launches);
 });
 
 test('a failing launch is retried for ever, with backoff, and heals', async () => {

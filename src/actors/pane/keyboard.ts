@@ -180,6 +180,21 @@ export async function chooseOption(
   return isChosen;
 }
 
+/**
+ * Presses Esc, and waits for the screen to stay idle, which is all that shows while a subagent works on. In vim mode
+ * the first press only leaves insert mode. A second must not come soon, as two quick ones open a dialog.
+ */
+export async function interrupt(pane: AgentPane, signal: AbortSignal): Promise<void> {
+  await pane.terminal.press(pane.id, 'Escape');
+  let pressedAt = performance.now();
+  for await (const { state, steadyMs } of looks(pane, signal, 50)) {
+    if (state === 'ready' && steadyMs >= CALM_MS) return;
+    if (state !== 'busy' || performance.now() - pressedAt < DOUBLE_PRESS_MS) continue;
+    await pane.terminal.press(pane.id, 'Escape');
+    pressedAt = performance.now();
+  }
+}
+
 /** Waits until the CLI has shown an idle input box for a while, for commands whose end fires no hook. */
 export async function awaitCalm(pane: AgentPane, signal: AbortSignal): Promise<void> {
   for await (const { state, steadyMs } of looks(pane, signal, 50)) {

@@ -14,6 +14,7 @@ import {
   type Choice,
   chooseOption,
   emptyBox,
+  interrupt,
   type Typing,
   typeText,
 } from '../pane/keyboard.js';
@@ -27,6 +28,8 @@ import { TurnLog } from './turn-log.js';
 
 /** A hook that its CLI has killed says nothing, so a held one is checked this often. */
 const HELD_CALL_CHECK_MS = 500;
+/** A CLI is quiet for an instant between a subagent's end and the turn that reports it. */
+const SUBAGENT_REPORT_MS = 2000;
 
 export class Agent {
   readonly #turns: TurnLog;
@@ -45,7 +48,8 @@ export class Agent {
     const { store } = this.runtime;
     const current = this.#turns.current();
     if (current?.stopAsked) return 'interrupt';
-    if (store.approvals.open(this.topicId).length > 0) return 'approval';
+    const isBooted = this.#session.agentPid !== null;
+    if (isBooted && store.approvals.open(this.topicId).length > 0) return 'approval';
     if (current) return 'turn';
     if (this.#turns.underReview()) return 'review';
     if (this.#turns.sent()) return 'type';
@@ -118,8 +122,7 @@ export class Agent {
 
   watchTurn(signal: AbortSignal): void {
     const turn = this.#turns.current()?.turn;
-    const { framework, agentPid: pid, transcript } = this.#session;
-    if (!turn || !pid || !transcript) return;
+    if (!turn) return;
 
     const onSign = (sign: TurnSign): void => {
       if (signal.aborted) return;
@@ -130,8 +133,21 @@ export class Agent {
         this.report(outage ? { type: 'outage.found', outage } : { type: 'turn.changed' });
       }
     };
-    const env = this.runtime.installations.environment(framework);
-    frameworks[framework].watchTurn({ env, pid, turn, transcript }, this.scope.guard(onSign), signal);
+    this.#watchSigns(turn, onSign, signal);
+  }
+
+  /** Closing the pane would end its subagents, so their seat is offered only once the CLI has stayed quiet. */
+  offerSeat(signal: AbortSignal): void {
+    const offer = (): void =>
+      this.runtime.seats.offer(this.topicId, () => this.report({ type: 'session.hibernate' }), signal);
+    let quiet: NodeJS.Timeout | undefined;
+    const onSign = ({ type }: TurnSign): void => {
+      clearTimeout(quiet);
+      if (type === 'quiet') quiet = setTimeout(this.scope.guard(offer), SUBAGENT_REPORT_MS);
+    };
+    signal.addEventListener('abort', () => clearTimeout(quiet));
+    if (this.#hooks.leftSubagents) this.#watchSigns('', onSign, signal);
+    else offer();
   }
 
   async review(signal: AbortSignal): Promise<void> {
@@ -163,9 +179,8 @@ export class Agent {
     this.#listener?.gate.review();
   }
 
-  async pressEscape(): Promise<void> {
-    const { id, terminal } = this.#hooks.pane;
-    await terminal.press(id, 'Escape');
+  async pressEscape(signal: AbortSignal): Promise<void> {
+    await interrupt(this.#hooks.pane, signal);
   }
 
   async closeQuietTurn(signal: AbortSignal): Promise<void> {
@@ -201,6 +216,13 @@ export class Agent {
     });
     this.#listener = undefined;
     await listener.pane.removeFolder();
+  }
+
+  #watchSigns(turn: string, onSign: (sign: TurnSign) => void, signal: AbortSignal): void {
+    const { framework, agentPid: pid, transcript } = this.#session;
+    if (!pid || !transcript) return;
+    const env = this.runtime.installations.environment(framework);
+    frameworks[framework].watchTurn({ env, pid, turn, transcript }, this.scope.guard(onSign), signal);
   }
 
   #drain(): void {

@@ -26,6 +26,8 @@ const BLOCK = { decision: 'block', reason: 'coppice could not read this call, so
 export class HookListener {
   readonly spool: SpoolReader;
   readonly gate: ToolGate;
+  /** Whether any were still at work when the agent last replied. */
+  leftSubagents = false;
 
   constructor(
     private readonly runtime: Runtime,
@@ -81,6 +83,7 @@ export class HookListener {
         return [CHANGED];
       case 'replied':
         this.gate.withdrawTurnRequests();
+        this.leftSubagents = event.leavesSubagents;
         turns.replied(event.text, id);
         return [ANSWERED, CHANGED];
       case 'failed': {

@@ -51,12 +51,11 @@ export function session(runtime: Runtime, topic: Topic): WorkerSpec {
           finishCommand: fromPromise(({ signal }) => agent.finishCommand(signal)),
           watchTurn: whileActive((signal) => agent.watchTurn(signal)),
           watchApprovals: whileActive((signal) => agent.watchApprovals(signal)),
-          pressEscape: fromPromise(() => agent.pressEscape()),
+          pressEscape: fromPromise(({ signal }) => agent.pressEscape(signal)),
           reviewReply: fromPromise(({ signal }) => agent.review(signal)),
           closeQuietTurn: fromPromise(({ signal }) => agent.closeQuietTurn(signal)),
           offerSeat: whileActive((signal) => {
-            if (!takeovers.has(topic.id))
-              seats.offer(topic.id, () => report({ type: 'session.hibernate' }), signal);
+            if (!takeovers.has(topic.id)) agent.offerSeat(signal);
           }),
           closePane: fromPromise(({ input, signal }) => agent.closePane(input, signal)),
         },

@@ -20,9 +20,14 @@ const DIALOGS: KnownDialog[] = [
   },
 ];
 
+/** Such as `✽ Working… (7s)`. Once the turn is over, the line reads `✻ Worked for 7s · done`. */
+const SPINNER = /^[·✢✳*✶✻✽] ([^·]+…( \(|$)|.* · retrying )/i;
+
 export function readScreen(screen: Screen): ScreenState {
   const box = findInputBox(screen, '❯', 'claude');
   if (!box) return readDialog(screen, DIALOGS, '❯', 'claude');
   if (box.footer.some((line) => line.includes('esc to interrupt'))) return { state: 'busy' };
+  // Vim mode and a draft each hide that hint. Tips and task lists under the spinner are indented.
+  if (SPINNER.test(box.above.findLast((line) => !line.startsWith(' ')) ?? '')) return { state: 'busy' };
   return { state: 'ready', draft: box.draft };
 }
