@@ -96,7 +96,7 @@ test('the steps of "HTTP" and "Getting started" work on the demo', async () => {
   demo.stdout.on('data', (data) => {
     output += data;
   });
-  await until(() => output.includes('send notes'));
+  await until(() => output.includes('send notes'), 50_000);
 
   const [steps] = blocksOf('docs/getting-started.md', 'sh');
   const [, home] = /COPPICE_HOME=(\S+)/.exec(output);

@@ -15,7 +15,7 @@ export function capabilitiesCommands(program: Command): void {
   program
     .command('transcript')
     .description("print a topic's transcript as canonical events, one JSON object a line")
-    .argument('<topic>')
+    .argument('<topic>', 'its name')
     .option('-f, --follow', 'go on as it grows', false)
     .option('--raw', 'include the rows that have no canonical meaning', false)
     .option('--from <offset>', 'start after the event that has this offset', '0')
