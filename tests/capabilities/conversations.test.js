@@ -44,6 +44,14 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
       expect,
       onTestFinished,
     }) => {
+      await world.say('t', '/status');
+      const { url, token } = world.address;
+      const early = await fetch(`${url}/topics/t/transcript?follow=true`, {
+        headers: { authorization: `Bearer ${token}` },
+      });
+      expect([early.status, early.headers.get('content-type')]).toEqual([200, 'application/x-ndjson']);
+      await early.body.cancel();
+
       await resultOf(world, 't', { shell: 'echo hé$((6*7))' });
       const follower = spawn(process.execPath, [COPPICE, 'transcript', 't', '--follow'], { env: world.env });
       onTestFinished(() => follower.kill());

@@ -24,7 +24,11 @@ export function capabilitiesCommands(program: Command): void {
         `/topics/${encodeURIComponent(topic)}/transcript?${new URLSearchParams(options)}`,
         {},
       );
-      for await (const line of createInterface({ input })) print(line);
+      try {
+        for await (const line of createInterface({ input })) print(line);
+      } catch {
+        throw new Refusal('disconnected', 'The daemon has gone. Carry on with --from and the last offset.');
+      }
     });
 
   const credentials = program.command('credentials').description('store a token or key for one framework');

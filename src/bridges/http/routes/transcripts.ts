@@ -27,6 +27,8 @@ export function transcriptRoute(): Route {
         throw new Refusal('too_many_readers', `${MAX_READERS} transcripts are being read already.`, 429);
       const lines = Readable.from(streamTranscript(runtime, id, query, hangUp()), { objectMode: false });
       readers++;
+      // A follower's first event may be a long time coming.
+      reply.raw.once('pipe', () => reply.raw.flushHeaders());
       return reply.type(LINES).send(lines.once('close', () => readers--));
     },
   });
