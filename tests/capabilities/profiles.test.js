@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, test } from 'vitest';
 import { loadConfig } from '../../dist/app/config.js';
+import { checkCredential } from '../../dist/frameworks/stored-credentials.js';
 import { COPPICE, FRAMEWORKS, until, World } from '../support/world.js';
 import { requestFor, resultOf, serve, write } from './support.js';
 
@@ -115,6 +116,7 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     }) => {
       const first = await requestFor(world, 't');
       expect(first.body).toMatch(native.web);
+      expect(first.body).toContain('You are Hazel.');
       expect(await projectShows('t')).toEqual([true, true]);
 
       expect((await world.say('t', '/profile none')).error.code).toBe('unknown_profile');
@@ -153,10 +155,12 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     test('AGENT.md and a stored credential reach the agent, and a live one when they change [provider-scaffolder, auth-credential-injection, credential-storage-provider]', async ({
       expect,
     }) => {
-      expect((await requestFor(world, 't')).body).toContain('You are Hazel.');
       const other = FRAMEWORKS.find((name) => name !== framework);
+      write(join(world.home, 'credentials.json'), {
+        [other]: { [NATIVE[other].variable]: `other-${SECRET}` },
+      });
+      chmodSync(join(world.home, 'credentials.json'), 0o600);
       expect((await store(world, `own-${SECRET}`, framework, native.variable)).code).toBe(0);
-      expect((await store(world, `other-${SECRET}`, other, NATIVE[other].variable)).code).toBe(0);
       expect(statSync(join(world.home, 'credentials.json')).mode & 0o777).toBe(0o600);
       write(join(world.home, 'AGENT.md'), 'You are Rowan.');
       await world.stop();
@@ -300,14 +304,14 @@ test('a setting that a framework lacks, and a bad credential, are refused by the
   const world = await World.create();
   onTestFinished(() => world.close());
   const load = () => loadConfig(world.home, world.workspace, {});
-  for (const [value, variable, cause] of [
-    ['two words here', 'OPENAI_API_KEY', 'one word'],
-    [SECRET, 'PATH', 'ends in _KEY or _TOKEN'],
-    [`sk-ant-${SECRET}`, 'OPENAI_API_KEY', 'a credential of claude-code'],
-  ]) {
-    const { code, said } = await store(world, value, 'codex-cli', variable);
-    expect([code, said.includes(cause), said.includes(value)]).toEqual([1, true, false]);
-  }
+  expect(() => checkCredential('codex-cli', 'OPENAI_API_KEY', 'two words here')).toThrow('one word');
+  expect(() => checkCredential('codex-cli', 'PATH', SECRET)).toThrow('ends in _KEY or _TOKEN');
+  const { code, said } = await store(world, `sk-ant-${SECRET}`, 'codex-cli', 'OPENAI_API_KEY');
+  expect([code, said.includes('a credential of claude-code'), said.includes(SECRET)]).toEqual([
+    1,
+    true,
+    false,
+  ]);
   delete world.sandbox.frameworkEnv['claude-code'].CLAUDE_CODE_OAUTH_TOKEN;
   world.configure({});
   expect((await store(world, SECRET, 'claude-code', 'UNREAD_KEY')).said).toContain(

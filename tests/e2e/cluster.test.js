@@ -35,6 +35,11 @@ describe('a daemon with two workers', () => {
     expect(await daemon.terminal.list()).toEqual([]);
   });
 
+  test('says that transcripts and branches are unsupported', async () => {
+    expect((await daemon.get('/topics/a/transcript')).error.code).toBe('unsupported');
+    expect((await daemon.say('a', '/rollback')).error.code).toBe('unsupported');
+  });
+
   test('places topics by free capacity and framework, and shows them all', async () => {
     await cluster.addWorker('elm', { telegram: { token: '1:made-up', apiRoot: daemon.address.url } });
     await daemon.say('b', 'hello');
