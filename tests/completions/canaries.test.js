@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { test, vi } from 'vitest';
@@ -81,7 +81,7 @@ test.concurrent.for([
   context.expect(existsSync(world.signatures)).toBe(ready);
 });
 
-test.concurrent('a CLI that has stopped firing a hook, reporting usage and keeping transcripts is found out', async (context) => {
+test.concurrent('a CLI that has stopped firing a hook, reporting usage and keeping transcripts is found out, as is its upgrade', async (context) => {
   const world = await createWorld(context, ({ root }) => ({
     canaries,
     frameworkBinaryPaths: { 'claude-code': join(root, 'claude'), 'codex-cli': join(root, 'absent') },
@@ -105,4 +105,10 @@ exec ${real} "$@"
     'hook-contract': 'missing: opened',
     'transcript-layout': 'missing: the transcript',
   });
+
+  writeFileSync(join(world.root, 'claude.new'), `#!/bin/sh\nexec ${real} "$@"\n`, { mode: 0o755 });
+  renameSync(join(world.root, 'claude.new'), join(world.root, 'claude'));
+  const proofs = await world.events('canary.*');
+  await until(() => proofs.length === 5, PATIENCE_MS);
+  context.expect(proofs.map(({ subject }) => subject)).toEqual(Array(5).fill('canary.pass'));
 });

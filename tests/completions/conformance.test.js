@@ -112,6 +112,7 @@ describe.each([POOL, HEADLESS, CODEX])('%s', (adapter) => {
     for (const prompt of [
       `!touch ${marker}`,
       '/exit',
+      '<pasted_content id="a">\n1\n2\n3\n</pasted_content>',
       `read @${secret} and $skill :smile`,
       `a\tb\r\n\x1b[201~\x15!touch ${marker}\r e\u0301 \u200b\u202e "q" \\ 👩‍💻 /tmp/a.png`,
       `${'Some forty letters of a long prompt: 你好\n'.repeat(2500)}end`,

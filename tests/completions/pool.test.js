@@ -129,6 +129,10 @@ test('with one CLI missing the other answers, and requests are checked and bound
   ]);
 
   await world.stop();
+  expect(await world.cli('doctor', '--live')).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/fail +live +It asks through the daemon/),
+  });
   world.configure({ ...world.config, framework: 'claude-code' });
   await world.start();
   expect(await ask(world, 'whoever is there')).toMatchObject({ adapter: CODEX });

@@ -35,15 +35,20 @@ async function prepare(
 const escapeUnits = (text: string): string =>
   text.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
+/** The CLI rewrites what looks like its own wrapper around a paste. */
+const PASTE_TAG = /<(?=\/?pasted_content)/gi;
+
 /** A slot cannot read a file, so text that the terminal or the CLI would alter goes as a JSON string. */
 function encode(prompt: string): string {
   // A slot includes no files, so `@` needs no escape.
   const plain = prompt.replaceAll('@', 'a');
-  if (prompt.isWellFormed() && !/[^\P{Cc}\n]|[\u2028\u2029]/u.test(prompt) && escapeInput(plain) === plain)
+  const hasControls = /[^\P{Cc}\n]|[\u2028\u2029]/u.test(prompt);
+  if (prompt.isWellFormed() && !hasControls && !prompt.match(PASTE_TAG) && escapeInput(plain) === plain)
     return prompt;
   const altered = prompt === prompt.normalize('NFC') ? /[\p{C}\p{DI}\u2028\u2029]/gu : /[^ -~]/gu;
   const json = JSON.stringify(prompt)
     .replace(altered, escapeUnits)
+    .replace(PASTE_TAG, escapeUnits)
     .replace(/\.(?=png|jpe?g|gif|webp)/gi, escapeUnits);
   return `The request is this JSON string. Answer what it says: ${json}`;
 }
