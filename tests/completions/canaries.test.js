@@ -88,10 +88,11 @@ test.concurrent('a CLI that has stopped firing a hook, reporting usage and keepi
   }));
   const real = world.sandbox.frameworkBinaryPaths['claude-code'];
   const script = `#!/bin/sh
-case $1 in
-  -p) ${real} "$@" | sed -u 's/"input_tokens"/"tokens_in"/g'; exit ;;
-  --settings) sed -i 's/"SessionStart"/"SessionEnd"/' "$2"; export CLAUDE_CODE_SKIP_PROMPT_HISTORY=1 ;;
-esac
+[ "$1" = -p ] && { ${real} "$@" | sed -u 's/"input_tokens"/"tokens_in"/g'; exit; }
+for argument; do
+  case $argument in --settings=*) sed -i 's/"SessionStart"/"SessionEnd"/' "\${argument#*=}" ;; esac
+done
+export CLAUDE_CODE_SKIP_PROMPT_HISTORY=1
 exec ${real} "$@"
 `;
   writeFileSync(join(world.root, 'claude'), script, { mode: 0o755 });
