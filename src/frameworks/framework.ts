@@ -71,7 +71,8 @@ export type AgentEvent =
   | { type: 'interrupted'; turn: string }
   | { type: 'compacting' | 'compacted' }
   | { type: 'subagent_started' | 'subagent_ended'; id: string; purpose: string }
-  | { type: 'tool_ended'; id: string }
+  /** A tool can move the transcript, as one that enters a git worktree does. A subagent's call names none. */
+  | { type: 'tool_ended'; id: string; transcript: string }
   | ToolEvent;
 
 /** `context` is added to what the model reads next. Only a `tool` event's answer carries it. */
@@ -112,6 +113,8 @@ export interface Framework {
   readonly inheritedVariables: readonly string[];
   /** Whether its `tool` hook can answer `ask`, and get a `permission` event for the call. */
   readonly relaysAsk: boolean;
+  /** Whether its `/compact` takes words. If not, a line that has any would go to the model as a prompt. */
+  readonly steersCompaction: boolean;
   readonly capabilities: readonly Capability[];
   readonly conversations: Conversations;
 

@@ -80,7 +80,12 @@ export function decodeSharedHook(
       return undefined;
     }
   }
-  if (name.startsWith('PostToolUse')) return { type: 'tool_ended', id: hook.tool_use_id };
+  if (name.startsWith('PostToolUse'))
+    return {
+      type: 'tool_ended',
+      id: hook.tool_use_id,
+      transcript: hook.agent_id ? '' : hook.transcript_path,
+    };
   // A CLI's own side requests end as subagents of no type, which never started.
   if (name.startsWith('Subagent') && hook.agent_type) {
     const type = name === 'SubagentStart' ? 'subagent_started' : 'subagent_ended';

@@ -42,6 +42,8 @@ export interface Grounds {
 }
 
 const RUNS_CODE_LATER = ['.claude', '.claude.json', '.codex', '.mcp.json', '.git'];
+/** A checkout that an agent made for itself, which is judged as the workspace is. */
+const AGENTS_WORKTREE = /^\.claude\/worktrees\/[^/]+\//;
 
 export function isInside(folder: string, path: string): boolean {
   const way = relative(folder, path);
@@ -86,6 +88,7 @@ export function judgeRequest(call: ToolCall, grounds: Grounds): Verdict {
 
 export function runsCodeLater(workspace: string, path: string): boolean {
   // The workspace may itself lie in such a folder. Case is folded because some file systems fold it.
-  const parts = (isInside(workspace, path) ? relative(workspace, path) : path).toLowerCase().split(sep);
+  const way = isInside(workspace, path) ? relative(workspace, path).replace(AGENTS_WORKTREE, '') : path;
+  const parts = way.toLowerCase().split(sep);
   return parts.some((part) => RUNS_CODE_LATER.includes(part));
 }

@@ -1,4 +1,5 @@
 // Claude Code as people really have it: with their own settings and hooks, and with subagents left at work.
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -60,4 +61,20 @@ test('a subagent in the background outlasts /interrupt, and keeps its seat until
     origin: 'agent',
     reply: 'The subagent is done.',
   });
+});
+
+test('an agent that has entered a git worktree edits there freely, and is resumed with its history', async () => {
+  const git = (...args) => execFileSync('git', args, { cwd: world.workspace, env: world.env });
+  git('init', '-q');
+  git('-c', 'user.name=test', '-c', 'user.email=test@example.com', 'commit', '--allow-empty', '-m', 'first');
+  const path = join(world.workspace, '.claude/worktrees/side/a.txt');
+  world.when('branch off', { tool: 'EnterWorktree', input: { name: 'side' } });
+  world.when('write there', { write: { path, content: 'a' } });
+  expect((await world.say('w', 'branch off')).reply).toContain('Created worktree');
+  await world.say('w', '/restart');
+  expect(await world.say('w', 'write there')).toMatchObject({
+    reply: expect.stringContaining('created'),
+    notice: null,
+  });
+  expect(world.requests.at(-1).prompts).toHaveLength(2);
 });

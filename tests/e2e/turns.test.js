@@ -114,7 +114,7 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       '!touch escaped',
       '/etc/hosts is a path',
       '/exit',
-      '/model',
+      '/permissions',
       '/clear the cache, please',
       'exit',
       '# heading',
@@ -174,8 +174,12 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
     test('/compact compacts', async () => {
       await world.say('c', 'alpha');
       await world.say('c', 'beta');
-      expect(await world.say('c', '/compact')).toMatchObject({ status: 'answered' });
-      expect(world.requests.at(-1).compaction).toBe(true);
+      const { status, notice } = await world.say('c', '/compact keep the names');
+      expect(status).toBe('answered');
+      const { compaction, body } = world.requests.at(-1);
+      expect(compaction).toBe(true);
+      if (framework === 'claude-code') expect(body).toContain('keep the names');
+      else expect(notice).toContain('cannot be told what to keep');
       expect((await world.say('c', 'gamma')).reply).toBe('echo: gamma');
     });
 

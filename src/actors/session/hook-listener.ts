@@ -86,6 +86,13 @@ export class HookListener {
         this.leftSubagents = event.leavesSubagents;
         turns.replied(event.text, id);
         return [ANSWERED, CHANGED];
+      case 'tool_ended': {
+        const { sessions } = this.runtime.store;
+        const { transcript } = event;
+        if (transcript && transcript !== sessions.get(this.session.topicId)?.transcript)
+          sessions.update(this.session.topicId, { transcript });
+        return [];
+      }
       case 'failed': {
         const outage = turns.failed(event.failure);
         return [outage ? { type: 'outage.found', outage } : CHANGED];

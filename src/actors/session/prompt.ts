@@ -6,6 +6,7 @@ import type { Framework } from '../../frameworks/framework.js';
 import { frameworks } from '../../frameworks/index.js';
 import { cleanInput } from '../../frameworks/input.js';
 import { ATTACHMENT_HINT } from '../../policies/attachments.js';
+import { type CommandLine, parseCommandLine } from '../../policies/command-line.js';
 import {
   briefingText,
   carryOnText,
@@ -27,12 +28,7 @@ type Recall = Map<string, boolean>;
 
 export async function composePrompt(runtime: Runtime, session: Session, message: Message): Promise<string> {
   const framework = frameworks[session.framework];
-  if (message.kind === 'cli-command') {
-    return cleanInput(
-      framework,
-      message.text.trim().replace(/^\S+/, (word) => word.toLowerCase()),
-    );
-  }
+  if (message.kind === 'cli-command') return commandLine(runtime, framework, message);
   const tag = tagOf(message.id);
   const { memoryAfter, summary, reminder } = runtime.store.topics.get(message.topicId);
   const { history, transcript } = session;
@@ -71,6 +67,16 @@ export async function composePrompt(runtime: Runtime, session: Session, message:
     reminder: [reminder, needsHint && ATTACHMENT_HINT].filter(Boolean).join('\n') || null,
   });
   return `${tag} ${cleanInput(framework, briefing)}${await body(runtime, framework, message)}`;
+}
+
+function commandLine({ store }: Runtime, framework: Framework, { id, text }: Message): string {
+  const { name, argument } = parseCommandLine(text) as CommandLine;
+  if (!argument) return `/${name}`;
+  if (framework.steersCompaction) return cleanInput(framework, `/${name} ${argument}`);
+  store.messages.update(id, {
+    notice: `${framework.title} cannot be told what to keep, and chose for itself.`,
+  });
+  return `/${name}`;
 }
 
 async function body(runtime: Runtime, framework: Framework, { id, topicId, text }: Message): Promise<string> {

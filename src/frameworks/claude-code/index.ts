@@ -24,6 +24,7 @@ export const claudeCode: Framework = {
     'ANTHROPIC_BASE_URL',
   ],
   relaysAsk: true,
+  steersCompaction: true,
   capabilities: SHARED_CAPABILITIES,
   conversations,
 

@@ -15,6 +15,7 @@ export const codexCli: Framework = {
   loginCommand: 'codex login',
   inheritedVariables: ['CODEX_HOME'],
   relaysAsk: false,
+  steersCompaction: false,
   capabilities: [
     ...SHARED_CAPABILITIES,
     'sandbox-level',
