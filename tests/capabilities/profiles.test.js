@@ -291,7 +291,7 @@ describe.concurrent('what only codex-cli has', () => {
     expect(served.slice(answered).join()).toContain('stay at home');
 
     const waiting = await world.post('s', 'anyone there');
-    expect((await world.session('s', 'degraded')).cause).toContain('loose, is no longer in config.json');
+    expect((await world.session('s', 'degraded')).cause).toContain('loose, is not in config.json');
     await world.say('s', '/profile default');
     expect((await world.ended('s', waiting)).reply).toBe('echo: anyone there');
   });

@@ -19,7 +19,12 @@ async function hold(topic, text, answer = gate()) {
 
 describe('a daemon with two workers', () => {
   beforeAll(async () => {
-    cluster = await Cluster.start({ leaseMs: 60_000, peers: { ada: PEER }, notices: { gatherMs: 10 } });
+    cluster = await Cluster.start({
+      leaseMs: 60_000,
+      peers: { ada: PEER },
+      notices: { gatherMs: 10 },
+      profiles: { closed: { webAccess: false } },
+    });
     ({ daemon } = cluster);
   });
   afterAll(() => cluster.close());
@@ -38,6 +43,14 @@ describe('a daemon with two workers', () => {
   test('says that transcripts and branches are unsupported', async () => {
     expect((await daemon.get('/topics/a/transcript')).error.code).toBe('unsupported');
     expect((await daemon.say('a', '/rollback')).error.code).toBe('unsupported');
+  });
+
+  test("a worker that lacks a topic's profile does not run it under another", async () => {
+    await daemon.say('a', '/profile closed');
+    const id = await daemon.post('a', 'still there?');
+    expect((await daemon.session('a', 'degraded')).cause).toContain('closed');
+    await daemon.say('a', '/profile default');
+    expect((await daemon.ended('a', id)).reply).toBe('echo: still there?');
   });
 
   test('places topics by free capacity and framework, and shows them all', async () => {

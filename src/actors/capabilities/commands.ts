@@ -184,7 +184,6 @@ const profile: Command = {
     const names = profileNames(runtime);
     const current = topic.profile ?? DEFAULT_PROFILE;
     if (name === '') return names.map((it) => (it === current ? `${it} (in use)` : it)).join('\n');
-    requireOneMachine(runtime);
     if (!names.includes(name))
       throw new Refusal(
         'unknown_profile',

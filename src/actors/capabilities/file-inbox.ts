@@ -8,7 +8,7 @@ import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseInput } from '../../bridges/parse.js';
-import { COMMIT } from '../../bridges/public-commands.js';
+import { acceptMessage } from '../../bridges/public-commands.js';
 import { parseRow } from '../../frameworks/jsonl.js';
 import { Refusal } from '../../policies/refusal.js';
 import type { WorkerSpec } from '../../supervisors/index.js';
@@ -31,7 +31,7 @@ export function fileInbox(runtime: Runtime): WorkerSpec {
       const written = parseRow(new TextDecoder().decode(await readFile(file)), z.looseObject({}));
       if (!written) throw new Refusal('invalid_request', 'it must hold one JSON object');
       const key = createHash('sha256').update(`${file} ${facts.ino} ${facts.mtimeMs}`).digest('hex');
-      await bus.request('message.accept', parseInput(incomingMessage, { key, ...written }), COMMIT);
+      await acceptMessage(bus, parseInput(incomingMessage, { key, ...written }));
       await rm(file, { force: true });
     } catch (error) {
       if (!(error instanceof Refusal) || error.status >= 500) throw error;

@@ -52,7 +52,7 @@ export const profileNames = ({ config }: Runtime): string[] => [
 /** Falling back on `default` could lift a limit, or send a local topic's words to the vendor. */
 export function requireProfile(runtime: Runtime, name: string | null): void {
   if (name === null || profileNames(runtime).includes(name)) return;
-  const cause = `This topic's profile, ${name}, is no longer in config.json. Put it back, or choose another with /profile.`;
+  const cause = `This topic's profile, ${name}, is not in config.json. Add it, or choose another with /profile.`;
   throw new OutageError({ kind: 'launch', cause });
 }
 
@@ -94,7 +94,7 @@ function createResolver(config: Runtime['config'], home: string): Resolver {
         ...(identity && { identity }),
         ...(trusted?.every((folder) => !isInside(folder, workspace)) && { settingsScope: 'user' }),
       };
-      const whole = JSON.stringify([settings, credentials[framework]]);
+      const whole = JSON.stringify([profile, settings, credentials[framework]]);
       const stamp = createHash('sha256').update(whole).digest('hex');
       known.set(key, { settings, placed: { localProvider: settings.localModel?.provider ?? null, stamp } });
     }

@@ -30,7 +30,7 @@ export const namesUnder = (prefix: string): Names => ({
 
 /** A request to `node.<name>.sync`: the topic's settings, and the one message that its agent should have. */
 export interface Assignment {
-  topic: Pick<Topic, 'name' | 'model' | 'permissions'> & {
+  topic: Pick<Topic, 'name' | 'model' | 'permissions' | 'profile'> & {
     framework: FrameworkName;
     workspace: string | null;
   };

@@ -142,12 +142,19 @@ export class Dispatcher {
 
   async #assign(lease: Lease): Promise<boolean> {
     const { store } = this.runtime;
-    const { name, model, permissions, memoryAfter, summary } = store.topics.get(lease.topicId);
+    const { name, model, permissions, profile, memoryAfter, summary } = store.topics.get(lease.topicId);
     const message = this.#headOf(lease.topicId);
     if (message && message.id !== lease.handed) this.leases.save({ ...lease, handed: message.id });
 
     const { workspace } = this.#needOf(lease.topicId);
-    const topic = { name, model, permissions, workspace, framework: frameworkOf(this.runtime, name) };
+    const topic = {
+      name,
+      model,
+      permissions,
+      profile,
+      workspace,
+      framework: frameworkOf(this.runtime, name),
+    };
     const assignment: Assignment = {
       topic,
       lease,

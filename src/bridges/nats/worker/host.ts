@@ -36,11 +36,11 @@ export class Host {
     store.transaction(() => {
       if (isNewTenure && memory) this.#moveIn(topicId, memory);
       if (held?.token !== lease.token || isNewTenure) this.leases.save({ ...lease, topicId });
-      const { framework, model } = topic;
+      const { framework, model, profile } = topic;
       // No topic's own mode opens up a machine that its operator has made read-only.
       const permissions = config.permissions === 'read-only' ? null : topic.permissions;
       const workspace = topic.workspace === null ? null : config.workspaces[topic.workspace];
-      store.topics.update(topicId, { framework, model, permissions, workspace });
+      store.topics.update(topicId, { framework, model, permissions, profile, workspace });
       this.#stopAllBut(topicId, message?.stopAsked ? undefined : message?.id);
       const { runs } = recordsOf(this.runtime);
       if (run && !runs.get(run.id)) runs.add({ ...run, topicId });
