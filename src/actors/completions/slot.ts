@@ -1,7 +1,9 @@
 /** Binds the slot machine to a worker process, and to the pool that gives it jobs. */
+import { statSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fromPromise } from 'xstate';
+import type { FrameworkName } from '../../frameworks/index.js';
 import { ProviderError, type ProviderEvent, type Worker } from '../../frameworks/worker.js';
 import { slotMachine } from '../../machines/slot.js';
 import { outageOf } from '../../policies/outage.js';
@@ -34,6 +36,13 @@ export async function emptyFolder({ config }: Runtime): Promise<string> {
   const folder = join(config.files, 'completions');
   await mkdir(folder, { recursive: true, mode: 0o700 });
   return folder;
+}
+
+/** An upgrade replaces the program's file, so no process is needed to notice one. */
+export function stampOf({ installations }: Runtime, name: FrameworkName): string {
+  if (!installations.isInstalled(name)) return '';
+  const { ino, ctimeMs } = statSync(installations.locate(name).binary);
+  return `${ino} ${ctimeMs}`;
 }
 
 async function startWorker(
@@ -75,6 +84,7 @@ export function slot(runtime: Runtime, pool: Pool, id: string): WorkerSpec {
       let worker: Worker | undefined;
       let launching: Promise<Worker> | undefined;
       let hasExited = false;
+      let stamp = '';
       let job: Job | undefined;
       const endJob = (error: ProviderError): void => {
         job?.reject(error);
@@ -83,6 +93,7 @@ export function slot(runtime: Runtime, pool: Pool, id: string): WorkerSpec {
 
       const launch = async (): Promise<void> => {
         const model = job ? job.model : await runtime.installations.resolveModel(adapter.framework);
+        stamp = stampOf(runtime, adapter.framework);
         launching = startWorker(runtime, adapter, model, scope.signal);
         const started = await launching;
         [worker, hasExited] = [started, false];
@@ -111,6 +122,11 @@ export function slot(runtime: Runtime, pool: Pool, id: string): WorkerSpec {
         launching = undefined;
       };
 
+      // A worker from before an upgrade still serves callers, but would prove nothing of the CLI that is installed.
+      const canServe = ({ model, caller }: Job): boolean =>
+        worker?.serves(model) === true &&
+        (caller !== 'canary' || stamp === stampOf(runtime, adapter.framework));
+
       const machine = slotMachine.provide({
         actors: {
           launch: fromPromise(launch),
@@ -121,7 +137,7 @@ export function slot(runtime: Runtime, pool: Pool, id: string): WorkerSpec {
         },
         guards: {
           hasJob: () => job !== undefined,
-          canServeJob: () => job !== undefined && worker?.serves(job.model) === true,
+          canServeJob: () => job !== undefined && canServe(job),
         },
         actions: {
           reportLaunchFailure(_, { error }) {

@@ -1,5 +1,4 @@
 /** One canary for each framework. They take turns, and what they find goes to the bus, the log and `GET /canaries`. */
-import { statSync } from 'node:fs';
 import { fromPromise } from 'xstate';
 import { FRAMEWORK_NAMES, type FrameworkName, frameworks } from '../../../frameworks/index.js';
 import { canaryMachine } from '../../../machines/canary.js';
@@ -7,6 +6,7 @@ import { rankAdapters } from '../../../policies/usage.js';
 import type { WorkerSpec } from '../../../supervisors/index.js';
 import type { Pool } from '../pool.js';
 import type { CompletionRuntime } from '../settings.js';
+import { stampOf } from '../slot.js';
 import { costSnapshot } from '../usage.js';
 import type { Finding } from './finding.js';
 import { probeSession } from './probe.js';
@@ -31,13 +31,6 @@ export function canaries(
   const { bus, log, config, installations } = runtime;
   const latest = new Map<string, CanaryReport>();
   let turn: Promise<unknown> = Promise.resolve();
-
-  /** An upgrade replaces the program's file, so no process is needed to notice one. */
-  const stampOf = (name: FrameworkName): string => {
-    if (!installations.isInstalled(name)) return '';
-    const { ino, ctimeMs } = statSync(installations.locate(name).binary);
-    return `${ino} ${ctimeMs}`;
-  };
 
   const isLoggedIn = async (name: FrameworkName): Promise<boolean> =>
     frameworks[name].isLoggedIn(installations.find(name));
@@ -73,14 +66,14 @@ export function canaries(
       let stamp = '';
       let mine: Promise<unknown> | undefined;
       const inTurn = (signal: AbortSignal): Promise<'done' | 'gave-way'> => {
-        stamp = stampOf(name);
+        stamp = stampOf(runtime, name);
         const proof = turn.then(() => prove(name, signal));
         mine = turn = proof.catch(() => {});
         return proof;
       };
       const machine = canaryMachine.provide({
         actors: { prove: fromPromise(() => inTurn(scope.signal)) },
-        guards: { hasCliChanged: () => stamp !== stampOf(name) },
+        guards: { hasCliChanged: () => stamp !== stampOf(runtime, name) },
       });
       scope.run(machine, { input: { intervalMs: config.canaries.intervalMinutes * 60_000 } });
       scope.defer(() => mine);
