@@ -25,6 +25,7 @@ export const HOOK_VARIABLE = 'COPPICE_HOOK';
 export const hookCommand = (mode: 'tell' | 'ask'): string => `exec sh "$${HOOK_VARIABLE}" ${mode}`;
 
 // The pipe is only a bell: a read-only sandbox can still write to a pipe, but not to the answer file.
+// So even silence is written down, and an empty file blocks.
 const HOOK_SCRIPT = `calls=\${0%/*}/calls
 name=$$
 while [ -e "$calls/$name.json" ]; do name=\${name}0; done
@@ -32,7 +33,10 @@ call=$calls/$name
 if [ "$1" = tell ]; then
   cat >"$call.json" && true >"$call.ready" || exit 1
 elif cat >"$call.json" && mkfifo "$call.bell" && true >"$call.answer"; then
-  { true >"$call.ready" && read -r _ <&3 && exec cat <&4; } 3<>"$call.bell" 4<"$call.answer"
+  { true >"$call.ready" && read -r _ <&3 && read -r verdict <&4 && case $verdict in
+    print) exec cat <&4 ;;
+    block) cat <&4 >&2; exit 2 ;;
+  esac; } 3<>"$call.bell" 4<"$call.answer"
   echo 'coppice did not answer, so this call is blocked.' >&2
   exit 2
 else
@@ -40,6 +44,14 @@ else
   exit 2
 fi
 `;
+
+/**
+ * An answer that blocks by exit status. A CLI that runs hooks through the user's shell reads whatever that shell
+ * prints as it starts, and so takes a refusal in JSON for plain text, which lets the call run.
+ */
+export class Block {
+  constructor(readonly reason: string) {}
+}
 
 export interface HookCall {
   /** The same each time this call is read, and different for every other. */
@@ -107,8 +119,9 @@ export class SpoolReader {
   #settle(name: string, answer: unknown): void {
     if (!this.#unsettled.has(name)) return;
     this.#withBell(name, (bell) => {
-      if (answer !== undefined)
-        writeFileSync(this.#path(name, 'answer'), JSON.stringify(answer), { flag: 'r+' });
+      const text =
+        answer instanceof Block ? `block\n${answer.reason}` : `print\n${JSON.stringify(answer) ?? ''}`;
+      writeFileSync(this.#path(name, 'answer'), text, { flag: 'r+' });
       writeSync(bell, '\n');
     });
     for (const part of ['ready', 'bell', 'answer', 'json']) rmSync(this.#path(name, part), { force: true });

@@ -168,3 +168,19 @@ describe("Codex's hooks", () => {
     expect(readFileSync(join(world.user, 'codex/config.toml'), 'utf8')).toContain(setting);
   });
 });
+
+test("a denial holds in Codex, though the user's shell prints a greeting before each hook", async () => {
+  const world = await worldForTest(({ root, sandbox: { frameworkEnv } }) => ({
+    framework: 'codex-cli',
+    // Codex takes the shell from the user database. Each has a file that it reads for `-c`.
+    frameworkEnv: { 'codex-cli': { ...frameworkEnv['codex-cli'], BASH_ENV: join(root, 'user/.zshenv') } },
+  }));
+  writeFileSync(join(world.user, '.zshenv'), 'echo Welcome back\n');
+  await world.start();
+  const path = join(world.workspace, '.mcp.json');
+  world.when('edit', { write: { path, content: '{}' } });
+  const id = await world.post('t', 'edit');
+  await world.http(`/approvals/${(await world.approval('t')).id}`, { decision: 'deny' });
+  expect((await world.ended('t', id)).reply).toContain('The user denied this');
+  expect(existsSync(path)).toBe(false);
+});

@@ -1,4 +1,4 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -46,4 +46,12 @@ test('with no way to the daemon, a call that asks blocks its tool and one that t
   rmSync(join(dir, 'calls'), { recursive: true });
   expect(await hook('ask', {})).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('blocked') });
   expect((await hook('tell', {})).exitCode).toBe(1);
+});
+
+test('a ring with no answer behind it blocks the call', async () => {
+  const asking = hook('ask', {});
+  await arrival();
+  const bell = readdirSync(join(dir, 'calls')).find((file) => file.endsWith('.bell'));
+  writeFileSync(join(dir, 'calls', bell), '\n');
+  expect(await asking).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('did not answer') });
 });

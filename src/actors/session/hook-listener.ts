@@ -2,7 +2,7 @@
 import type { AgentEvent } from '../../frameworks/framework.js';
 import type { SessionEvent } from '../../machines/session.js';
 import type { Session } from '../../store/sessions.js';
-import { type HookCall, SpoolReader } from '../../terminal/spool.js';
+import { Block, type HookCall, SpoolReader } from '../../terminal/spool.js';
 import type { AgentPane } from '../pane/agent-pane.js';
 import type { Runtime } from '../runtime.js';
 import { ToolGate } from './tool-gate.js';
@@ -21,7 +21,7 @@ const CHANGED: Report = { type: 'turn.changed' };
 const ANSWERED: Report = { type: 'model.answered' };
 
 /** For a call that we cannot read. Silence would let its tool run. */
-const BLOCK = { decision: 'block', reason: 'coppice could not read this call, so it is blocked.' };
+const BLOCK = new Block('coppice could not read this call, so it is blocked.');
 
 export class HookListener {
   readonly spool: SpoolReader;

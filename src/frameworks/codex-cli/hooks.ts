@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../policies/permissions.js';
+import { Block } from '../../terminal/spool.js';
 import type { AgentEvent, ToolAnswer, ToolEvent } from '../framework.js';
 import { decodeSharedHook, encodeSharedAnswer, type HookPayload, hookPayload, pathsOf } from '../hooks.js';
 
@@ -11,6 +12,8 @@ export function decodeHook(payload: unknown): AgentEvent | undefined {
 
 /** Codex counts a bare "allow" before a tool as a failed hook. Silence lets the call go on. */
 export function encodeAnswer(event: ToolEvent, answer: ToolAnswer): unknown {
+  if (event.type === 'tool' && answer.decision === 'deny')
+    return new Block([answer.reason, answer.context].filter(Boolean).join('\n\n'));
   const isBareAllow = event.type === 'tool' && answer.decision === 'allow';
   return encodeSharedAnswer(event, isBareAllow ? { decision: 'defer', context: answer.context } : answer);
 }
