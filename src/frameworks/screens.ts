@@ -46,7 +46,10 @@ export function deriveSignature({ lines, cursor }: Screen): Signature | undefine
 }
 
 /** The box, if it is the lowest on the screen and has the cursor. */
-export function matchBox({ lines, cursor }: Screen, { marker, rule }: Signature): InputBox | undefined {
+export function matchBox(
+  { lines, cursor, isRowDim }: Screen,
+  { marker, rule }: Signature,
+): InputBox | undefined {
   if (rule === null) {
     const [above, footer] = [lines.slice(0, cursor.y), lines.slice(cursor.y + 1)];
     const box = { draft: '', above: above.filter(hasText), footer: footer.filter(hasText) };
@@ -59,8 +62,8 @@ export function matchBox({ lines, cursor }: Screen, { marker, rule }: Signature)
   if (top < 0 || cursor.y <= top || cursor.y >= bottom || !lines[top + 1]?.startsWith(marker))
     return undefined;
   const rows = lines.slice(top + 1, bottom).map((line) => line.slice(2));
-  // An empty box shows a hint, which only the cursor tells from typed text.
-  const isEmpty = rows.length === 1 && cursor.x <= 2;
+  // An empty box may show a hint, which is dim and has the cursor before it.
+  const isEmpty = rows.length === 1 && cursor.x <= 2 && (isRowDim !== false || !rows.some(hasText));
   return {
     draft: isEmpty ? '' : rows.join('\n').trim() || ' ',
     above: lines.slice(0, top).filter(hasText),

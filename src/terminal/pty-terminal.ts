@@ -164,6 +164,8 @@ class PtyPane {
     return {
       lines: Array.from({ length: SIZE.rows }, (_, y) => row(y).replace(/ +$/, '')),
       cursor: { x: buffer.cursorX, y: buffer.cursorY },
+      // Nobody can attach, so no draft has to be told from a hint.
+      isRowDim: undefined,
       title: this.#title,
       attached: false,
       scrolling: false,

@@ -19,6 +19,8 @@ export interface Screen {
   /** Every visible row, without trailing spaces. */
   lines: string[];
   cursor: { x: number; y: number };
+  /** Whether the cursor's row has dim text. Undefined where the program styles nothing. */
+  isRowDim: boolean | undefined;
   title: string;
   /** A person is looking at this pane. */
   attached: boolean;

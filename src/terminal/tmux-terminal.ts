@@ -36,6 +36,7 @@ import { waitUntil } from './wait.js';
 
 const SERVER_TIMEOUT_MS = 5_000;
 const STANDBY_DELAY_MS = 100;
+const ESCAPE = '\x1b';
 const SCREEN_FORMAT = '#{cursor_x} #{cursor_y} #{session_attached} #{pane_in_mode} #{@typed} #{pane_title}';
 
 export class TmuxTerminal implements Terminal {
@@ -82,12 +83,14 @@ export class TmuxTerminal implements Terminal {
   }
 
   async look(id: string): Promise<Screen | undefined> {
-    const capture = await this.#capture(id, SCREEN_FORMAT);
+    const capture = await this.#capture(id, SCREEN_FORMAT, [[], ['-e']]);
     if (!capture || !this.#runs(id)) return undefined;
     const [x, y, clients, modes, typed, ...title] = capture.facts.split(' ');
+    const styled = capture.lines.splice(capture.lines.length / 2);
     return {
       lines: capture.lines,
       cursor: { x: Number(x), y: Number(y) },
+      isRowDim: styled.some((line) => line.includes(ESCAPE)) ? setsDim(styled[Number(y)]) : undefined,
       title: title.join(' '),
       attached: clients !== '0',
       scrolling: modes !== '0',
@@ -203,18 +206,18 @@ export class TmuxTerminal implements Terminal {
   }
 
   async #finalOutput(id: string): Promise<FinalOutput | undefined> {
-    const capture = await this.#capture(id, '#{pane_title}', '-J', '-S', `-${PANE_SIZE.rows}`);
+    const capture = await this.#capture(id, '#{pane_title}', [['-J', '-S', `-${PANE_SIZE.rows}`]]);
     return capture && { lines: capture.lines, complete: capture.facts === EXITED_TITLE };
   }
 
-  /** The pane's text, and one line of facts about it in the given format. */
+  /** The pane's text, once for each set of flags, and one line of facts about it in the given format. */
   async #capture(
     id: string,
     format: string,
-    ...flags: string[]
+    flagSets: string[][],
   ): Promise<{ lines: string[]; facts: string } | undefined> {
     const output = await this.#tmux.runAtOnce([
-      ['capture-pane', '-p', ...flags, '-t', target(id)],
+      ...flagSets.map((flags) => ['capture-pane', '-p', ...flags, '-t', target(id)]),
       ['display-message', '-p', '-t', target(id), format],
     ]);
     const lines = output?.split('\n').slice(0, -1);
@@ -222,6 +225,9 @@ export class TmuxTerminal implements Terminal {
     return lines && facts !== undefined ? { lines, facts } : undefined;
   }
 }
+
+/** tmux writes attributes in a sequence apart from colours, and 2 is dim. */
+const setsDim = (row = ''): boolean => row.split(ESCAPE).some((part) => /^\[(\d;)*2(;\d)*m/.test(part));
 
 /** Without the `=`, tmux would take `t-1` for `t-10`. */
 function target(id: string): string {

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startSignInService } from '../support/sign-in-service.js';
-import { until, World } from '../support/world.js';
+import { gate, until, World } from '../support/world.js';
 
 // As long as a real one, so that it wraps on the screen.
 const CODE = 'good'.repeat(12);
@@ -29,6 +29,16 @@ const announced = (topic, words) =>
     (await world.messages(topic)).find((it) => it.origin === 'coppice' && it.reply.includes(words)),
   );
 const loginPanes = async () => (await world.terminal.list()).filter(({ id }) => id.startsWith('login-'));
+
+test('/workspace does not take along a task that was meant for the old one', async () => {
+  const answer = gate();
+  world.when('tidy up', () => answer);
+  const id = await world.post('held', 'tidy up');
+  expect((await world.say('held', '/workspace site')).error.code).toBe('topic_busy');
+  answer.open({ text: 'Tidy.' });
+  await world.ended('held', id);
+  expect(await reply('held', '/workspace site')).toContain('now works in');
+});
 
 test('/model and /workspace decide where the next turn runs, and /screen shows it', async () => {
   expect(await reply('a', '/screen')).toBe('No session is running.');

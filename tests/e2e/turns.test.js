@@ -98,15 +98,20 @@ describe.each(FRAMEWORKS)('%s', (framework) => {
       expect((await world.messages('t')).at(-1)).toMatchObject({ ...turn, text: 'typed by hand' });
     });
 
-    test('is not mixed with a draft that someone left in the box', async () => {
-      const pane = await box('t', (screen) => !screen.includes('esc to interrupt'));
-      await world.tmux('send-keys', '-t', pane, '-l', 'half a thought');
-      await box('t', (screen) => screen.includes('half a thought'));
-      expect(await world.say('t', 'whole')).toMatchObject({
-        reply: 'echo: whole',
-        notice: expect.stringContaining('half a thought'),
-      });
-    });
+    test.each(['End', 'Home'])(
+      'is not mixed with a draft that someone left in the box, after %s',
+      async (key) => {
+        const pane = await box('t', (screen) => !screen.includes('esc to interrupt'));
+        await world.tmux('send-keys', '-t', pane, '-l', 'half a thought');
+        await box('t', (screen) => screen.includes('half a thought'));
+        await world.tmux('send-keys', '-t', pane, key);
+        await until(async () => ((await world.terminal.look(pane)).cursor.x === 2) === (key === 'Home'));
+        expect(await world.say('t', 'whole')).toMatchObject({
+          reply: 'echo: whole',
+          notice: expect.stringContaining('half a thought'),
+        });
+      },
+    );
   });
 
   describe('chat text stays text', () => {

@@ -92,6 +92,7 @@ describe.each(['tmux', 'pty'] as const)('a %s terminal', (kind) => {
       expect(await terminal.look('a')).toEqual({
         lines: ['héllo 你好 🙂', '', '  ready', ...Array(37).fill('')],
         cursor: { x: 7, y: 2 },
+        isRowDim: terminal.kind === 'tmux' ? false : undefined,
         title: '✳ a  title',
         attached: false,
         scrolling: false,

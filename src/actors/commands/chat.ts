@@ -50,6 +50,13 @@ const workspace: Command = {
       );
     }
     if (path === current) return `This topic already works in ${path}.`;
+    // Commands go ahead of the queue, so a task that was meant for this folder would run in the other.
+    if (runtime.store.messages.countOpen(topic.id) > 0)
+      throw new Refusal(
+        'topic_busy',
+        `This topic still has work for ${current}. Wait for it, or end each message with /interrupt.`,
+        409,
+      );
     changeTopic(runtime, topic, { workspace: path === config.workspace ? null : path });
     return `This topic now works in ${path}. The conversation carries on there.`;
   },
