@@ -1,10 +1,14 @@
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
 import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { query, startup } from '@anthropic-ai/claude-agent-sdk';
 import { descendantsOf } from '../dist/terminal/processes.js';
 import { atRest, CODEX, HEADLESS, POOL } from '../tests/completions/support.js';
 import { World } from '../tests/support/world.js';
+import { bareCli } from './bare-cli.js';
 import { residentMb, sideBySide, timed } from './measure.js';
 
 const COLD = 'cold `claude -p`';
@@ -25,9 +29,14 @@ function expectEcho(reply, prompt = PROMPT) {
   if (reply?.trim() !== `echo: ${prompt}`) throw new Error(`"${prompt}" was answered with "${reply}"`);
 }
 
+/** By `node:http`, since the time that `fetch` itself takes would show in the fastest row. */
 async function ask(world, adapter, prompt = PROMPT) {
-  const { body } = await world.http('/completions', { prompt, adapter });
-  expectEcho(body.text ?? body.error.message, prompt);
+  const { url, token } = world.address;
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const sent = request(`${url}/completions`, { method: 'POST', headers });
+  const [response] = await once(sent.end(JSON.stringify({ prompt, adapter })), 'response');
+  const { text, error } = await json(response);
+  expectEcho(text ?? error.message, prompt);
 }
 
 /** The other ways to ask the same Claude Code, each as it comes. The SDK is timed to its result, not to its exit. */
@@ -88,8 +97,17 @@ async function* oneAtATime() {
       return work(round);
     };
     const newTopic = (round) => timed(async () => expectEcho((await world.say(`t${round}`, PROMPT)).reply));
-    const [ours, theirs] = await sideBySide([newTopic, others.cold].map(withSpare), { rounds: 9, warmUp: 1 });
-    yield { work: 'First reply in a new topic', ours, yardstick: COLD, theirs, goal: '≤ 0.5×' };
+    const bare = await bareCli(world, 'claude-code');
+    const firstPaste = async () => {
+      await bare.open();
+      await pause(500);
+      return timed(() => bare.turn(PROMPT)).finally(bare.exit);
+    };
+    const contenders = [newTopic, others.cold, firstPaste].map(withSpare);
+    const [ours, theirs, floor] = await sideBySide(contenders, { rounds: 9, warmUp: 1 }).finally(bare.close);
+    const first = { work: 'First reply in a new topic', ours };
+    yield { ...first, yardstick: COLD, theirs, goal: '≤ 0.5×' };
+    yield { ...first, yardstick: 'first bare paste into a booted CLI', theirs: floor, goal: 'none' };
   } finally {
     await world.close();
   }
