@@ -8,23 +8,38 @@ import { join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { configFlag } from '../dist/frameworks/codex-cli/flags.js';
 import { frameworks } from '../dist/frameworks/index.js';
+import { createSpool, hookCommand, SpoolReader } from '../dist/terminal/spool.js';
 import { until } from '../tests/support/world.js';
 
+/** `withOurHooks` shows what coppice's prompt and Stop hooks cost the CLI, with no daemon behind them. */
+function hooksOf(framework, { url, dir, withOurHooks }) {
+  const ours = { type: 'command', command: hookCommand('tell') };
+  if (withOurHooks) return { UserPromptSubmit: [{ hooks: [ours] }], Stop: [{ hooks: [ours] }] };
+  const fastest =
+    framework === 'claude-code'
+      ? { type: 'http', url }
+      : { type: 'command', command: `exec cat >${dir}/stop` };
+  return { Stop: [{ hooks: [fastest] }] };
+}
+
 const ARGUMENTS = {
-  'claude-code': ({ url }) => [
-    ...['--permission-mode', 'manual'],
-    ...['--settings', JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: 'http', url }] }] } })],
-  ],
-  'codex-cli': ({ dir }) => [
-    ...['--no-daemon', '--dangerously-bypass-hook-trust'],
-    ...configFlag('hooks.Stop', [{ hooks: [{ type: 'command', command: `exec cat >${dir}/stop` }] }]),
-  ],
+  'claude-code': (hooks) => ['--permission-mode', 'manual', '--settings', JSON.stringify({ hooks })],
+  'codex-cli': (hooks) => ['--no-daemon', '--dangerously-bypass-hook-trust', ...configFlag('hooks', hooks)],
 };
 
-export async function bareCli(world, framework) {
+export async function bareCli(world, framework, { withOurHooks = false } = {}) {
   const stops = new EventEmitter();
   const dir = mkdtempSync(join(world.root, 'bare-'));
   const watcher = watch(dir, (_, file) => file === 'stop' && stops.emit('stop'));
+  const hookEnv = createSpool(dir);
+  const spool = new SpoolReader(dir);
+  const listening = new AbortController();
+  spool.watch(() => {
+    for (const call of spool.take()) {
+      if (call.payload.hook_event_name === 'Stop') stops.emit('stop');
+      setImmediate(call.settle);
+    }
+  }, listening.signal);
   const server = createServer((request, response) => {
     request.resume().on('end', () => response.end('{}') && stops.emit('stop'));
   });
@@ -32,7 +47,7 @@ export async function bareCli(world, framework) {
   const url = `http://127.0.0.1:${server.address().port}`;
 
   const socket = ['-u', '-S', join(dir, 'socket'), '-f', '/dev/null'];
-  const env = { ...world.env, ...world.sandbox.frameworkEnv[framework] };
+  const env = { ...world.env, ...world.sandbox.frameworkEnv[framework], ...hookEnv };
   const tmux = (...args) => String(execFileSync('tmux', [...socket, ...args], { env }));
   const look = () => {
     const [facts, ...lines] = tmux(
@@ -46,7 +61,8 @@ export async function bareCli(world, framework) {
     const [x, y] = facts.split(' ').map(Number);
     return frameworks[framework].readScreen({ lines, cursor: { x, y }, title: '' });
   };
-  const command = [world.sandbox.frameworkBinaryPaths[framework], ...ARGUMENTS[framework]({ url, dir })];
+  const hooks = hooksOf(framework, { url, dir, withOurHooks });
+  const command = [world.sandbox.frameworkBinaryPaths[framework], ...ARGUMENTS[framework](hooks)];
   tmux('new-session', '-d', '-s', 'keep', 'sleep 9999');
 
   return {
@@ -93,6 +109,7 @@ export async function bareCli(world, framework) {
     close() {
       tmux('kill-server');
       watcher.close();
+      listening.abort();
       server.close();
     },
   };

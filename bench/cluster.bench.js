@@ -54,7 +54,6 @@ export default async function* () {
     ours: three.cost,
     yardstick: 'the model',
     theirs: MODEL_MS,
-    goal: '',
   };
   await cluster.close();
 }

@@ -1,7 +1,5 @@
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { request } from 'node:http';
-import { json } from 'node:stream/consumers';
+
 import { setTimeout as pause } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { query, startup } from '@anthropic-ai/claude-agent-sdk';
@@ -9,7 +7,7 @@ import { descendantsOf } from '../dist/terminal/processes.js';
 import { atRest, CODEX, HEADLESS, POOL } from '../tests/completions/support.js';
 import { World } from '../tests/support/world.js';
 import { bareCli } from './bare-cli.js';
-import { residentMb, sideBySide, timed } from './measure.js';
+import { post, residentMb, sideBySide, timed } from './measure.js';
 
 const COLD = 'cold `claude -p`';
 const PROMPT = 'How is it going?';
@@ -29,14 +27,8 @@ function expectEcho(reply, prompt = PROMPT) {
   if (reply?.trim() !== `echo: ${prompt}`) throw new Error(`"${prompt}" was answered with "${reply}"`);
 }
 
-/** By `node:http`, since the time that `fetch` itself takes would show in the fastest row. */
 async function ask(world, adapter, prompt = PROMPT) {
-  const { url, token } = world.address;
-  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
-  const sent = request(`${url}/completions`, { method: 'POST', headers });
-  const [response] = await once(sent.end(JSON.stringify({ prompt, adapter })), 'response');
-  const { text, error } = await json(response);
-  expectEcho(text ?? error.message, prompt);
+  expectEcho((await post(world, '/completions', { prompt, adapter })).text, prompt);
 }
 
 /** The other ways to ask the same Claude Code, each as it comes. The SDK is timed to its result, not to its exit. */
@@ -81,7 +73,7 @@ async function* oneAtATime() {
     const work = 'Completion over HTTP, headless';
     yield { work, ours: headless, yardstick: COLD, theirs: cold, goal: '≤ 0.1×' };
     yield { work, ours: headless, yardstick: 'Agent SDK, pre-warmed', theirs: warmSdk, goal: '≤ 0.5×' };
-    yield { work, ours: headless, yardstick: 'Agent SDK, `query()`', theirs: sdk, goal: 'none' };
+    yield { work, ours: headless, yardstick: 'Agent SDK, `query()`', theirs: sdk };
     yield {
       work: 'Completion over HTTP, REPL pool',
       ours: pool,
@@ -96,7 +88,10 @@ async function* oneAtATime() {
       await pause(500);
       return work(round);
     };
-    const newTopic = (round) => timed(async () => expectEcho((await world.say(`t${round}`, PROMPT)).reply));
+    const newTopic = (round) =>
+      timed(async () =>
+        expectEcho((await post(world, `/topics/t${round}/messages?wait=true`, { text: PROMPT })).reply),
+      );
     const bare = await bareCli(world, 'claude-code');
     const firstPaste = async () => {
       await bare.open();
@@ -107,7 +102,7 @@ async function* oneAtATime() {
     const [ours, theirs, floor] = await sideBySide(contenders, { rounds: 9, warmUp: 1 }).finally(bare.close);
     const first = { work: 'First reply in a new topic', ours };
     yield { ...first, yardstick: COLD, theirs, goal: '≤ 0.5×' };
-    yield { ...first, yardstick: 'first bare paste into a booted CLI', theirs: floor, goal: 'none' };
+    yield { ...first, yardstick: 'first bare paste into a booted CLI', theirs: floor };
   } finally {
     await world.close();
   }

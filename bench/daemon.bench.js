@@ -14,7 +14,7 @@ export default async function* () {
 }
 
 async function* commandsAndIdling() {
-  const world = await World.start();
+  const world = await World.start({ pool: undefined, canaries: undefined });
   for (let n = 0; n < 10; n++) await world.say(`t${n}`, 'hello', { framework: FRAMEWORKS[n % 2] });
   const node =
     (...args) =>

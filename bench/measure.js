@@ -1,4 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { json } from 'node:stream/consumers';
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -6,6 +9,19 @@ export async function timed(work) {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+/** By `node:http`, since the time that `fetch` itself takes would show in the fastest rows. */
+export async function post(world, path, body) {
+  const { url, token } = world.address;
+  const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+  const [response] = await once(
+    request(url + path, { method: 'POST', headers }).end(JSON.stringify(body)),
+    'response',
+  );
+  const answer = await json(response);
+  if (answer.error) throw new Error(`${path}: ${answer.error.message}`);
+  return answer;
 }
 
 /** Takes turns between the contenders, so that load falls on all alike. Each returns one sample; this gives medians. */

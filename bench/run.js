@@ -13,7 +13,7 @@ const figure = (value, unit) => `${Number(value.toPrecision(3)).toLocaleString('
 console.log('| Work | coppice | Yardstick | Ratio | Goal |\n|---|---|---|---|---|');
 for (const name of names) {
   const { default: benchmark } = await import(`./${name}.bench.js`);
-  for await (const { work, ours, yardstick, theirs, unit = 'ms', goal } of benchmark()) {
+  for await (const { work, ours, yardstick, theirs, unit = 'ms', goal = '' } of benchmark()) {
     const ratio = `${Number((ours / theirs).toPrecision(3))}×`;
     console.log(
       `| ${work} | ${figure(ours, unit)} | ${yardstick}: ${figure(theirs, unit)} | ${ratio} | ${goal} |`,

@@ -1,7 +1,7 @@
 import { setTimeout as pause } from 'node:timers/promises';
 import { FRAMEWORKS, World } from '../tests/support/world.js';
 import { bareCli } from './bare-cli.js';
-import { sideBySide, timed } from './measure.js';
+import { post, sideBySide, timed } from './measure.js';
 
 const SIZES = [
   { name: 'Warm turn', text: 'How is it going?', rounds: 60 },
@@ -17,22 +17,19 @@ export default async function* () {
     const world = await World.start({ framework });
     world.when('', { text: 'Fine.' });
     await world.say('t', 'hello');
-    const bare = await bareCli(world, framework);
-    await bare.open();
+    const bares = [await bareCli(world, framework), await bareCli(world, framework, { withOurHooks: true })];
+    for (const bare of bares) await bare.open();
     // Each CLI goes on drawing and saving after a turn, which must not be charged to the other.
     const rested = (turn) => () => pause(120).then(() => timed(turn));
     for (const { name, text, rounds } of SIZES) {
-      const contenders = [rested(() => world.say('t', text)), rested(() => bare.turn(text))];
-      const [ours, theirs] = await sideBySide(contenders, { rounds, warmUp: 5 });
-      yield {
-        work: `${name} over HTTP, ${framework}`,
-        ours,
-        yardstick: 'bare paste',
-        theirs,
-        goal: '≤ 1.3×',
-      };
+      const say = () => post(world, '/topics/t/messages?wait=true', { text });
+      const contenders = [say, ...bares.map((bare) => () => bare.turn(text))].map(rested);
+      const [ours, theirs, hooked] = await sideBySide(contenders, { rounds, warmUp: 5 });
+      const work = `${name} over HTTP, ${framework}`;
+      yield { work, ours, yardstick: 'bare paste', theirs, goal: '≤ 1.3×' };
+      yield { work, ours, yardstick: 'bare paste with our two hooks', theirs: hooked };
     }
-    bare.close();
+    for (const bare of bares) bare.close();
     await world.close();
   }
 }

@@ -6,6 +6,7 @@ import { z } from 'zod';
 import type { Call } from '../bus/index.js';
 import { frameworkName } from '../frameworks/index.js';
 import { Refusal } from '../policies/refusal.js';
+import type { Topic } from '../store/topics.js';
 import type { WorkerSpec } from '../supervisors/index.js';
 import { within } from './binding.js';
 import { kindOf } from './commands/table.js';
@@ -76,9 +77,12 @@ export function inbox(runtime: Runtime): WorkerSpec {
 
 function commit(runtime: Runtime, arrivals: Arrival[]): void {
   if (arrivals.length === 0) return;
+  const topics = new Map<string, Topic>();
   let acknowledgements: (() => void)[];
   try {
-    acknowledgements = runtime.store.transaction(() => arrivals.map((arrival) => add(runtime, arrival)));
+    acknowledgements = runtime.store.transaction(() =>
+      arrivals.map((arrival) => add(runtime, arrival, topics)),
+    );
   } catch (error) {
     for (const { reject } of arrivals) reject(error);
     return;
@@ -86,8 +90,12 @@ function commit(runtime: Runtime, arrivals: Arrival[]): void {
   for (const acknowledge of acknowledgements) acknowledge();
 }
 
-/** Writes one message, and returns what to do once that is committed. */
-function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => void {
+/** Writes one message, and returns what to do once that is committed. `topics` holds those of this commit. */
+function add(
+  runtime: Runtime,
+  { message, resolve, reject }: Arrival,
+  topics: Map<string, Topic>,
+): () => void {
   const { store, bus, installations } = runtime;
   const text = message.text.toWellFormed();
   const { key = null, user = null, framework = null, model = null } = message;
@@ -97,7 +105,9 @@ function add(runtime: Runtime, { message, resolve, reject }: Arrival): () => voi
     return () => reject(refusal);
   }
 
-  const { id: topicId, name: topic, autoRoute } = store.topics.ensure(message.topic);
+  const known = topics.get(message.topic) ?? store.topics.ensure(message.topic);
+  topics.set(message.topic, known);
+  const { id: topicId, name: topic, autoRoute } = known;
   const earlier = key === null ? undefined : store.messages.withKey(topicId, key);
   if (earlier?.text === text) return () => resolve({ id: earlier.id, topicId });
   if (earlier)

@@ -94,7 +94,8 @@ export class Agent {
   }
 
   async typeNext(signal: AbortSignal): Promise<'prompt' | 'command'> {
-    const { messages } = this.runtime.store;
+    const { store } = this.runtime;
+    const { messages } = store;
     const session = this.#session;
     const message = this.#turns.sent() ?? (messages.nextQueued(this.topicId) as Message);
     const sends = message.sends + (message.delivery === 'typed' ? 0 : 1);
@@ -108,7 +109,9 @@ export class Agent {
       isHeld: () => this.runtime.takeovers.has(this.topicId),
       onHeld: () => this.report({ type: 'keyboard.held' }),
       onClearing: (draft) => notify(`This unsent draft was cleared from the terminal: ${draft}`),
-      onTyping: () => messages.update(message.id, { status: 'running', delivery: 'typed', sends }),
+      // A power cut ends the pane too, and then its transcript decides what is typed.
+      onTyping: () =>
+        store.lightly(() => messages.update(message.id, { status: 'running', delivery: 'typed', sends })),
     };
     await typeText(this.#hooks.pane, typing, signal);
     return message.kind === 'cli-command' ? 'command' : 'prompt';

@@ -54,7 +54,7 @@ export class TurnLog {
     const joins = this.current() !== undefined;
     const origin = isOurs ? 'sender' : prompt.byAgent ? 'agent' : 'terminal';
 
-    const id = store.transaction(() => {
+    const record = (): string => {
       if (isOurs && store.topics.get(topicId).reminder) store.topics.update(topicId, { reminder: null });
       store.sessions.update(topicId, { conversation, transcript, ...(isOurs && { history: null }) });
       if (isOurs && store.messages.update(sent.id, { delivery: joins ? 'joined' : 'received', turn }))
@@ -68,7 +68,10 @@ export class TurnLog {
           notice: 'This joined the running turn.',
         });
       return id;
-    });
+    };
+    // After a power cut the transcript shows whether our message arrived, provided that we know which transcript.
+    const isRoutine = isOurs && store.sessions.get(topicId)?.transcript === transcript;
+    const id = isRoutine ? store.lightly(record) : store.transaction(record);
     if (isOurs || !joins) {
       bus.publish(`turn.${topicId}.started`, { id, topicId, topic: store.topics.get(topicId).name, origin });
     }
