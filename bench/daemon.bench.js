@@ -30,7 +30,8 @@ async function* commandsAndIdling() {
   }
 
   const { pid } = world.address;
-  await pause(15_000);
+  // V8 collects garbage once when a process falls idle.
+  await pause(40_000);
   const before = cpuMs(pid);
   await pause(20_000);
   yield {

@@ -2,26 +2,10 @@
 /** The `coppice` command. Whatever is heavy is imported only by the command that needs it. */
 import { Command } from 'commander';
 import { VERSION } from '../policies/version.js';
-import { approvalCommands } from './commands/approvals.js';
-import { capabilitiesCommands } from './commands/capabilities.js';
-import { completionsCommands } from './commands/completions.js';
 import { daemonCommands } from './commands/daemon.js';
-import { feedbackCommands } from './commands/feedback.js';
-import { initCommands } from './commands/init.js';
-import { inspectCommands } from './commands/inspect.js';
-import { jobsCommands } from './commands/jobs.js';
 import { observeCommands } from './commands/observe.js';
-import { operationsCommands } from './commands/operations.js';
-import { routeCommands } from './commands/route.js';
 import { topicCommands } from './commands/topics.js';
-import { workerCommands } from './commands/worker.js';
-import { MANUAL, warn } from './output.js';
-
-const GROUPS = {
-  'Set up and run:': [daemonCommands, initCommands, operationsCommands, workerCommands],
-  'Talk to agents:': [topicCommands, approvalCommands, completionsCommands, routeCommands, jobsCommands],
-  'Look inside:': [observeCommands, inspectCommands, capabilitiesCommands, feedbackCommands],
-};
+import { HEADINGS, MANUAL, warn } from './output.js';
 
 const FIRST_STEPS = `
 To begin, run \`coppice start\` in your project's folder, or \`coppice start --demo\`
@@ -46,10 +30,12 @@ const program = new Command('coppice')
       ),
   });
 
-for (const [heading, registers] of Object.entries(GROUPS)) {
-  program.commandsGroup(heading);
-  for (const register of registers) register(program);
-}
+daemonCommands(program.commandsGroup(HEADINGS.run));
+topicCommands(program.commandsGroup(HEADINGS.talk));
+observeCommands(program.commandsGroup(HEADINGS.look));
+// Loading the rest would be a tenth of the time that an everyday command takes.
+if (!program.commands.some((command) => command.name() === process.argv[2]))
+  (await import('./other-commands.js')).otherCommands(program);
 program.helpCommand('help [command]', 'show how a command is used');
 
 // A reader such as `head` may leave early.

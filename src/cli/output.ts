@@ -4,6 +4,9 @@ import { eraseProgress } from './progress.js';
 
 export const MANUAL = fileURLToPath(new URL('../../docs/', import.meta.url));
 
+/** Under which `--help` lists the commands. */
+export const HEADINGS = { run: 'Set up and run:', talk: 'Talk to agents:', look: 'Look inside:' };
+
 const defused = (text: string): string =>
   text.replace(
     /(?!\r\n)[^\P{Cc}\n\t]/gu,

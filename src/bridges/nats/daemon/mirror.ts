@@ -34,7 +34,7 @@ export class Mirror {
       this.#showSession({ ...remote, id: `session-${topicId}`, topicId, node }, shown.get(topicId));
       shown.delete(topicId);
       if (started && store.messages.nextQueued(topicId)?.id === started) {
-        store.messages.update(started, { status: 'running' });
+        store.lightly(() => store.messages.update(started, { status: 'running' }));
         bus.publish(`turn.${topicId}.started`, {
           id: started,
           topicId,

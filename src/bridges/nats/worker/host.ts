@@ -33,7 +33,7 @@ export class Host {
     if (isNewTenure && !this.release(name)) return 'later';
     if (isNewTenure && !memory) return 'needs-memory';
 
-    store.transaction(() => {
+    const isQueued = store.transaction(() => {
       if (isNewTenure && memory) this.#moveIn(topicId, memory);
       if (held?.token !== lease.token || isNewTenure) this.leases.save({ ...lease, topicId });
       const { framework, model, profile } = topic;
@@ -44,9 +44,12 @@ export class Host {
       this.#stopAllBut(topicId, message?.stopAsked ? undefined : message?.id);
       const { runs } = recordsOf(this.runtime);
       if (run && !runs.get(run.id)) runs.add({ ...run, topicId });
-      if (message) this.#queue(topicId, name, message);
+      return message !== undefined && this.#queue(topicId, message);
     });
+    // In the other order, a session that had begun to type would start over.
     bus.publish(`topic.${topicId}.changed`, { topic: name });
+    if (message && isQueued)
+      bus.publish(`turn.${topicId}.queued`, { id: message.id, topic: name, topicId, kind: message.kind });
     return 'taken';
   }
 
@@ -115,19 +118,20 @@ export class Host {
     if (queued && queued.id !== wanted) endTurn(this.runtime, queued.id, { status: 'interrupted' });
   }
 
-  #queue(topicId: number, topic: string, message: Message): void {
-    const { store, bus } = this.runtime;
+  /** False if the message is already here. */
+  #queue(topicId: number, message: Message): boolean {
+    const { store } = this.runtime;
     const { id, kind, origin, text, framework, model, cutOff } = message;
     const known = store.messages.get(id);
     if (known && known.errorCode !== DROPPED) {
       // A reply that was refused under a former lease need not be worked out again.
       if (known.endedAt !== null) this.unreported.add(id);
-      return;
+      return false;
     }
     if (known) store.messages.remove(id);
     store.messages.add({ id, topicId, kind, origin, text, framework, model });
     // The pane's record of pastes goes by this count, and the pane may be one that has seen the message.
     if (cutOff || known) store.messages.update(id, { cutOff, sends: known?.sends ?? 0 });
-    bus.publish(`turn.${topicId}.queued`, { id, topic, topicId, kind });
+    return true;
   }
 }
