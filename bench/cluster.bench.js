@@ -1,4 +1,5 @@
 import { setTimeout as pause } from 'node:timers/promises';
+import { connect } from '@nats-io/transport-node';
 import { Cluster } from '../tests/support/cluster.js';
 import { World } from '../tests/support/world.js';
 import { cpuMs, sideBySide, timed } from './measure.js';
@@ -12,7 +13,18 @@ export default async function* () {
   const local = await World.start();
   await cluster.addWorker('one', { maxSessions: SEATS });
   const turnIn = (world) => () => pause(120).then(() => timed(() => world.say('t', 'hello')));
-  const [remote, here] = await sideBySide([turnIn(daemon), turnIn(local)], { rounds: 50, warmUp: 5 });
+  const client = await connect({ servers: cluster.nats.url });
+  const overNats = async () => {
+    await pause(120);
+    const ended = client.subscribe('coppice.turn.*.ended', { max: 1 });
+    return timed(async () => {
+      await client.request('coppice.message.accept', JSON.stringify({ topic: 't', text: 'hello' }));
+      await ended[Symbol.asyncIterator]().next();
+    });
+  };
+  // Each agent has every other turn, so that their conversations grow alike.
+  const contenders = [turnIn(daemon), turnIn(local), overNats, turnIn(local)];
+  const [remote, here, published] = await sideBySide(contenders, { rounds: 50, warmUp: 5 });
   yield {
     work: 'Warm turn on a worker',
     ours: remote,
@@ -20,6 +32,13 @@ export default async function* () {
     theirs: here,
     goal: 'under 15 ms more',
   };
+  yield {
+    work: 'The same, sent and followed over NATS',
+    ours: published,
+    yardstick: 'over HTTP',
+    theirs: remote,
+  };
+  await client.close();
   await local.close();
 
   /** Keeps every seat busy, and returns the turns a second and the daemon's processor time for each. */

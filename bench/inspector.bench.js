@@ -12,7 +12,7 @@ import { rootTree } from '../dist/app/tree.js';
 import { openDatabase } from '../dist/store/database.js';
 import { Store } from '../dist/store/index.js';
 import { startSupervisor, supervisor } from '../dist/supervisors/index.js';
-import { launchBrowser, openPage } from '../tests/support/browser.js';
+import { launchBrowser, newLink, openPage } from '../tests/support/browser.js';
 import { World } from '../tests/support/world.js';
 import { median, sideBySide, timed } from './measure.js';
 
@@ -28,6 +28,7 @@ const toggle = createMachine({
 export default async function* () {
   const world = await World.start();
   const turn = await warmTurn(world);
+  yield* inThePage(world);
   await world.close();
 
   const empty = await World.create();
@@ -37,6 +38,55 @@ export default async function* () {
   yield await crowdedPage(daemon);
   await daemon.root.stop();
   await empty.close();
+}
+
+async function* inThePage(world) {
+  const browser = await launchBrowser();
+  // Each in a new profile, so nothing is cached.
+  const opening = (selector) => async () => {
+    const page = await openPage(browser, 'about:blank');
+    const link = await newLink(world);
+    const took = await timed(() =>
+      page.goto(link).then(() => page.waitForFunction((it) => document.querySelector(it), selector)),
+    );
+    await page.context().close();
+    return took;
+  };
+  const [chart, tree] = await sideBySide(['.chart [aria-current]', '[role=treeitem]'].map(opening), {
+    rounds: 5,
+  });
+  yield {
+    work: "Inspector's link to a session's statechart",
+    ours: chart,
+    yardstick: 'to the tree',
+    theirs: tree,
+  };
+
+  const page = await openPage(browser, await newLink(world));
+  await page.getByRole('link', { name: 'Topics', exact: true }).click();
+  const typed = async (round) => {
+    await page.getByLabel('Message', { exact: true }).fill(`round ${round}`);
+    await pause(300);
+    return page.evaluate(sendAndAwait, `echo: round ${round}`);
+  };
+  const posted = () => pause(300).then(() => timed(() => world.say('t', 'hello')));
+  const [ours, theirs] = await sideBySide([typed, posted], { rounds: 11, warmUp: 2 });
+  yield {
+    work: 'Warm turn from the inspector, to the reply on the page',
+    ours,
+    yardstick: 'over HTTP',
+    theirs,
+  };
+  await browser.close();
+}
+
+/** Runs in the page. */
+async function sendAndAwait(reply) {
+  const start = performance.now();
+  document.querySelector('.composer button').click();
+  while (!document.querySelector('main').textContent.includes(reply))
+    await new Promise(requestAnimationFrame);
+  return performance.now() - start;
 }
 
 /** How long a real turn takes, and what it publishes. */
