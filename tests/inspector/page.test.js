@@ -88,12 +88,12 @@ test('the tree is walked, folded and filtered by keyboard', async () => {
   await page.keyboard.press('ArrowDown');
   await textOf('main h2').toMatch(/^core/);
   await page.keyboard.press('ArrowRight');
-  await textOf('.outline').toContain('inbox');
+  await textOf('.outline').toContain('commands');
   await page.keyboard.press('ArrowLeft');
-  await textOf('.outline').not.toContain('inbox');
+  await textOf('.outline').not.toContain('commands');
   await page.keyboard.press('Shift+Tab');
-  await page.keyboard.type('inbox');
-  await textOf('.outline .name').toBe('root\ncore\ninbox');
+  await page.keyboard.type('commands');
+  await textOf('.outline .name').toBe('root\ncore\ncommands');
 });
 
 test("a message is sent and answered, and everybody's text stays text", async () => {
