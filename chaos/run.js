@@ -32,7 +32,7 @@ const chance = (...words) =>
   createHash('sha256').update(`${flags.seed} ${words}`).digest().readUInt32BE() / 2 ** 32;
 
 const { default: openChannel } = await import(`./channels/${flags.channel}.js`);
-const world = await World.create({ permissions: 'autonomous' });
+const world = await World.create({ permissions: 'autonomous', pool: undefined, canaries: undefined });
 const witness = new Witness();
 const topics = Array.from({ length: Math.min(topicCount, messages) }, (_, index) => ({
   name: String(index),
