@@ -13,6 +13,14 @@ let world;
 beforeAll(async () => {
   world = await World.start(({ sandbox, root }) => ({
     peers,
+    profiles: {
+      unused: {
+        mcpServers: {
+          notes: { command: 'notes', env: { NOTES_KEY: 'key-of-the-notes' } },
+          web: { url: 'http://127.0.0.1:1', headers: { Authorization: 'Bearer word-of-the-web' } },
+        },
+      },
+    },
     permissions: 'autonomous',
     frameworkBinaryPaths: { ...sandbox.frameworkBinaryPaths, 'codex-cli': join(root, 'missing') },
   }));
@@ -172,6 +180,11 @@ describe('peers', () => {
     expect(existsSync(path)).toBe(false);
     expect(world.requests.find(isAnswering).said).toContain('They asked for a deploy.');
     await expect.poll(pipePanes).toEqual([]);
+  });
+
+  test("a reply holds neither the daemon's token nor a key from the config", async () => {
+    world.when('recite', { text: `${world.address.token} key-of-the-notes word-of-the-web` });
+    expect((await send('ada', { text: 'recite' })).body.reply).toBe('[redacted] [redacted] [redacted]');
   });
 
   test("an untrusted peer's question goes to a topic, where the owner's autonomy does not hold", async () => {

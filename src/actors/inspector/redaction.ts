@@ -1,6 +1,9 @@
 /** Makes any value fit to show: plain JSON of bounded size, with no secret that can be known or recognised. */
+import { Secrets } from '../../store/secrets.js';
+import type { Runtime } from '../runtime.js';
 
-const SECRET_NAME = /token$|secret|passw|credential|authorization|cookie|api.?key|private.?key|^env$/i;
+const SECRET_NAME =
+  /token$|secret|passw|credential|authorization|cookie|api.?key|private.?key|[_-]key$|^env$/i;
 const SECRET_SHAPE =
   /\b(sk-[\w-]{16,}|gh[pousr]_\w{20,}|AKIA[A-Z\d]{16}|eyJ[\w-]{10,}\.[\w.-]{20,})|\d{6,12}:[\w-]{30,}|(?<=\bbearer )\S{16,}|(?<=:\/\/)[^\s/@]+(?=@)/gi;
 const HIDDEN = '[redacted]';
@@ -17,6 +20,10 @@ export interface Redactor {
   text(text: string): string;
   value(value: unknown): unknown;
 }
+
+/** Knows the secrets of the config and the environment, and the daemon's own token. */
+export const redactorOf = ({ config, store }: Runtime): Redactor =>
+  createRedactor(config, process.env, { token: new Secrets(store.db).ensure('http') });
 
 /** The strings in `sources` that are named like secrets are also hidden wherever else they turn up. */
 export function createRedactor(...sources: object[]): Redactor {
@@ -57,6 +64,8 @@ export function createRedactor(...sources: object[]): Redactor {
 function secretsIn(source: object): string[] {
   return Object.entries(source).flatMap(([key, value]) => {
     if (typeof value === 'object' && value !== null) return secretsIn(value);
-    return typeof value === 'string' && value.length >= MIN_SECRET && SECRET_NAME.test(key) ? value : [];
+    if (typeof value !== 'string' || !SECRET_NAME.test(key)) return [];
+    const secret = value.replace(/^(bearer|basic|token) +/i, '');
+    return secret.length >= MIN_SECRET ? secret : [];
   });
 }

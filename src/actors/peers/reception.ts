@@ -19,7 +19,7 @@ import { type PeerMessage, PeerMessages } from '../../store/peers.js';
 import { complete } from '../completions/complete.js';
 import { enqueue } from '../enqueue.js';
 import { incomingMessage, messageText } from '../inbox.js';
-import { createRedactor } from '../inspector/redaction.js';
+import { redactorOf } from '../inspector/redaction.js';
 import type { Runtime } from '../runtime.js';
 import { describeTurn, type Turn, turnEnded } from '../turns.js';
 
@@ -97,7 +97,7 @@ export class Reception {
     if (!mode) throw new Refusal('not_found', `You have no message ${JSON.stringify(id)}.`, 404);
     const message = wait ? await turnEnded(runtime, id, signal) : (runtime.store.messages.get(id) as Message);
     const { status, reply, error } = describeTurn(message, '');
-    const scrub = createRedactor(runtime.config, process.env).known;
+    const scrub = redactorOf(runtime).known;
     return {
       id,
       mode,

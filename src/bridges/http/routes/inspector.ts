@@ -5,14 +5,13 @@ import { topicName } from '../../../actors/inbox.js';
 import { Feeds, type Viewer } from '../../../actors/inspector/feeds.js';
 import { watchMetrics } from '../../../actors/inspector/metrics.js';
 import type { Recorder } from '../../../actors/inspector/recorder.js';
-import { createRedactor } from '../../../actors/inspector/redaction.js';
+import { redactorOf } from '../../../actors/inspector/redaction.js';
 import { Terminals } from '../../../actors/inspector/terminals.js';
 import type { Runtime } from '../../../actors/runtime.js';
 import { describeTree, prepareRestart, wholeTree } from '../../../actors/supervision.js';
 import { Refusal } from '../../../policies/refusal.js';
 import { VERSION } from '../../../policies/version.js';
 import { Activity } from '../../../store/activity.js';
-import { Secrets } from '../../../store/secrets.js';
 import { openEventStream } from '../event-stream.js';
 import { describeApi } from '../openapi.js';
 import { type Exchange, type Route, route } from '../route.js';
@@ -23,8 +22,8 @@ const STREAM = { method: 'GET', produces: 'text/event-stream' } as const;
 const viewerParams = z.object({ viewer: z.uuid() });
 
 export function inspectorRoutes(runtime: Runtime, recorder: Recorder): Route[] {
-  const { config, store } = runtime;
-  const redactor = createRedactor(config, process.env, { token: new Secrets(store.db).ensure('http') });
+  const { store } = runtime;
+  const redactor = redactorOf(runtime);
   const feeds = new Feeds(runtime, recorder, redactor);
   const terminals = new Terminals(runtime);
   const metrics = watchMetrics(runtime);
