@@ -2,8 +2,9 @@
  * Takes each `<name>.json` in the home's `inbox` folder as a message, in order of name, and removes it once that is
  * on disk. Its key is the file's identity, so a restart in between sends nothing twice.
  */
+import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
-import { mkdirSync, statSync, watch } from 'node:fs';
+import { type FSWatcher, lstatSync, mkdirSync, watch } from 'node:fs';
 import { readdir, readFile, rename, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { z } from 'zod';
@@ -23,14 +24,20 @@ export function fileInbox(runtime: Runtime): WorkerSpec {
   const folder = join(home, 'inbox');
 
   async function take(file: string): Promise<void> {
-    const facts = statSync(file, { throwIfNoEntry: false });
+    const facts = lstatSync(file, { throwIfNoEntry: false });
     // An empty one is still being written, and its next write brings us back.
-    if (!facts?.isFile() || facts.size === 0) return;
+    if (!facts || facts.isDirectory() || facts.size === 0) return;
     try {
+      if (!facts.isFile()) throw new Refusal('invalid_request', 'it is a link');
       if (facts.size > MAX_FILE_BYTES) throw new Refusal('too_large', 'it is over 8 MiB');
-      const written = parseRow(new TextDecoder().decode(await readFile(file)), z.looseObject({}));
+      const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
+        throw error.code === 'EACCES' ? new Refusal('invalid_request', 'coppice may not read it') : error;
+      });
+      if (!isUtf8(bytes)) throw new Refusal('invalid_request', 'it is not in UTF-8');
+      const written = parseRow(new TextDecoder().decode(bytes), z.looseObject({}));
       if (!written) throw new Refusal('invalid_request', 'it must hold one JSON object');
-      const key = createHash('sha256').update(`${file} ${facts.ino} ${facts.mtimeMs}`).digest('hex');
+      // A copy can keep a file's `mtime` and be given the same inode, but its `ctime` is new.
+      const key = createHash('sha256').update(`${file} ${facts.ino} ${facts.ctimeMs}`).digest('hex');
       await acceptMessage(bus, parseInput(incomingMessage, { key, ...written }));
       await rm(file, { force: true });
     } catch (error) {
@@ -43,12 +50,20 @@ export function fileInbox(runtime: Runtime): WorkerSpec {
   return {
     id: 'file-inbox',
     start(scope) {
+      let watcher: FSWatcher | undefined;
+      // A watch ends with its folder, which may have been removed since.
+      const watchAnew = (): void => {
+        watcher?.close();
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        watcher = watch(folder, { signal: scope.signal }, () => sweep(folder, undefined));
+        watcher.on('error', scope.crash);
+      };
       const sweep = afterwards(runtime, scope, 'the file inbox could not be read', async () => {
+        watchAnew();
         const names = (await readdir(folder)).filter((name) => name.endsWith('.json'));
         for (const name of names.sort()) await take(join(folder, name));
       });
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
-      watch(folder, { signal: scope.signal }, () => sweep(folder, undefined)).on('error', scope.crash);
+      watchAnew();
       sweep(folder, undefined);
     },
   };
