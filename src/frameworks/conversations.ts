@@ -10,6 +10,11 @@ export interface Conversation {
   transcript: string;
 }
 
+export interface BranchSource extends Conversation {
+  /** The local server that the branch is to run on. */
+  localProvider: string | null;
+}
+
 export interface ListedConversation extends Conversation {
   /** Its first prompt. */
   opening: string;
@@ -32,7 +37,7 @@ export interface Conversations {
    */
   branch(
     cli: Installation,
-    from: Conversation,
+    from: BranchSource,
     beforeTurn?: string,
   ): Promise<Conversation | null | undefined>;
   /** What one row of a transcript says. Nothing, for a row that has no canonical meaning. */

@@ -192,6 +192,15 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
       expect(await heard('a')).toBeNull();
     });
 
+    test('of two rollbacks at once, as many turns are forgotten as were said to be', async ({ expect }) => {
+      const fruits = ['fruit fig', 'fruit lime'];
+      for (const fruit of fruits) await world.say('a', fruit);
+      const both = await Promise.all([world.say('a', '/rollback'), world.say('a', '/rollback')]);
+      const done = both.filter(({ status }) => status === 'answered').length;
+      expect(done).toBeGreaterThan(0);
+      expect((await heard('a')) ?? []).toEqual(fruits.slice(0, -done));
+    });
+
     test('a conversation that was begun at the desk is listed, and adopted [session-resume-index]', async ({
       expect,
     }) => {

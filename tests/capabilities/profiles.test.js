@@ -230,7 +230,7 @@ describe.concurrent('what only codex-cli has', () => {
   afterAll(() => world.close().finally(local.close));
 
   test.for(['ollama', 'lmstudio'])(
-    'a topic moves to a local model on %s, and back [custom-model-provider]',
+    'a topic moves to a local model on %s, is forked there, and goes back [custom-model-provider]',
     async (provider, { expect }) => {
       const isLocal = ({ said }) => served.some((body) => body.includes(said));
       const before = await requestFor(world, provider);
@@ -242,6 +242,9 @@ describe.concurrent('what only codex-cli has', () => {
         true,
         true,
       ]);
+      await world.say(provider, `/fork ${provider}-twin`);
+      const twin = await requestFor(world, `${provider}-twin`);
+      expect([isLocal(twin), twin.body.includes(there.said)]).toEqual([true, true]);
       expect((await world.say(provider, '/model fast')).error.code).toBe('unsupported');
       await world.say(provider, '/profile default');
       const back = await requestFor(world, provider);

@@ -3,7 +3,7 @@
  * branch a conversation, so the original is never changed, and the topic's agent then respawns on the branch.
  */
 import { existsSync, statSync } from 'node:fs';
-import type { Conversation } from '../../frameworks/conversations.js';
+import type { BranchSource, Conversation } from '../../frameworks/conversations.js';
 import { FRAMEWORK_NAMES, type FrameworkName, frameworks } from '../../frameworks/index.js';
 import { messageIn } from '../../policies/prompts.js';
 import { Refusal } from '../../policies/refusal.js';
@@ -42,15 +42,26 @@ function conversationOf(runtime: Runtime, topic: Topic): Session & Conversation 
   throw new Refusal('no_conversation', 'This topic has no conversation yet.', 409);
 }
 
-const branch = (
-  { installations }: Runtime,
-  framework: FrameworkName,
-  from: Conversation,
-  beforeTurn?: string,
-) => frameworks[framework].conversations.branch(installations.locate(framework), from, beforeTurn);
-
 const lastSeq = ({ store }: Runtime, { id }: Topic): number =>
   store.messages.recentTurns(id, 0, 1)[0]?.seq ?? 0;
+
+/** Refuses if the topic has moved on meanwhile, by a turn or another command: the branch would undo that. */
+async function branch(
+  runtime: Runtime,
+  topic: Topic,
+  framework: FrameworkName,
+  from: BranchSource,
+  beforeTurn?: string,
+): Promise<Conversation | null | undefined> {
+  const position = (): string =>
+    `${runtime.store.sessions.get(topic.id)?.conversation ?? null} ${lastSeq(runtime, topic)}`;
+  const before = position();
+  const cli = runtime.installations.locate(framework);
+  const branched = await frameworks[framework].conversations.branch(cli, from, beforeTurn);
+  if (position() !== before)
+    throw new Refusal('busy', 'This topic changed meanwhile, so nothing was done. Send it again.', 409);
+  return branched;
+}
 
 /** Records the branch as the topic's conversation. `origin` is where the original ran. */
 function seat(runtime: Runtime, topic: Topic, origin: Placement, branched: Conversation | null): void {
@@ -95,7 +106,7 @@ const adopt: Command = {
   async run(runtime, topic, id, invocation) {
     requireOneMachine(runtime);
     const placement = wantedPlacement(runtime, topic.id);
-    const { framework, workspace } = placement;
+    const { framework, workspace, localProvider } = placement;
     const { title, conversations } = frameworks[framework];
     const listed = await conversations.list(runtime.installations.locate(framework), workspace);
     if (id === '') {
@@ -107,7 +118,7 @@ const adopt: Command = {
     }
     requireIdle(runtime, topic);
     const chosen = listed.find(({ conversation }) => conversation === id);
-    const branched = chosen && (await branch(runtime, framework, chosen));
+    const branched = chosen && (await branch(runtime, topic, framework, { ...chosen, localProvider }));
     if (!branched)
       throw new Refusal(
         'not_found',
@@ -132,7 +143,7 @@ const fork: Command = {
     requireNew();
     const session = conversationOf(runtime, topic);
     const { framework, askedModel: model, workspace } = session;
-    const branched = (await branch(runtime, framework, session)) ?? null;
+    const branched = (await branch(runtime, topic, framework, session)) ?? null;
     return commit(runtime, topic, invocation, `The topic ${name} now goes on from here.`, () => {
       requireNew();
       const twin = topics.ensure(name);
@@ -163,7 +174,9 @@ const rollback: Command = {
     if (first.sends > 1)
       throw new Refusal('unsupported', 'That turn ran in several parts, so a rollback cannot begin at it.');
 
-    const branched = first.turn ? await branch(runtime, session.framework, session, first.turn) : undefined;
+    const branched = first.turn
+      ? await branch(runtime, topic, session.framework, session, first.turn)
+      : undefined;
     if (branched === undefined)
       throw new Refusal(
         'unsupported',

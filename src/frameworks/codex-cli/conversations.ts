@@ -24,7 +24,11 @@ const list: Conversations['list'] = async (cli, cwd) => {
   }));
 };
 
-const branch: Conversations['branch'] = async (cli, { conversation: threadId }, beforeTurn) => {
+const branch: Conversations['branch'] = async (
+  cli,
+  { conversation: threadId, localProvider },
+  beforeTurn,
+) => {
   let lastTurnId: string | undefined;
   if (beforeTurn) {
     const page = { threadId, limit: 100, sortDirection: 'desc', itemsView: 'notLoaded' };
@@ -35,7 +39,8 @@ const branch: Conversations['branch'] = async (cli, { conversation: threadId }, 
     if (index < 0 || (!lastTurnId && nextCursor)) return undefined;
     if (!lastTurnId) return null;
   }
-  const params = { threadId, lastTurnId, excludeTurns: true };
+  // A fork gets the default provider unless told, and cannot be resumed under any other.
+  const params = { threadId, lastTurnId, modelProvider: localProvider, excludeTurns: true };
   const { thread } = await askAppServer<{ thread: Thread }>(cli, [], 'thread/fork', params);
   return { conversation: thread.id, transcript: thread.path };
 };
