@@ -11,6 +11,7 @@ export interface Conversation {
 }
 
 export interface BranchSource extends Conversation {
+  workspace: string;
   /** The local server that the branch is to run on. */
   localProvider: string | null;
 }

@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { chmodSync, existsSync, statSync } from 'node:fs';
+import { appendFileSync, chmodSync, existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, test } from 'vitest';
@@ -105,6 +105,11 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     });
     native.project(world.workspace, join(world.root, 'trusted-ran'));
     native.project(stranger(), mark());
+    // What the user once told Codex at the desk does not count.
+    appendFileSync(
+      join(world.sandbox.frameworkEnv['codex-cli'].CODEX_HOME, 'config.toml'),
+      `\n[projects."${stranger()}"]\ntrust_level = "trusted"\n`,
+    );
     write(join(world.home, 'AGENT.md'), 'You are Hazel.');
     await world.start();
   });
@@ -133,6 +138,7 @@ describe.concurrent.each(FRAMEWORKS)('%s', (framework) => {
     }) => {
       await world.say('u', '/workspace stranger');
       expect(await projectShows('u')).toEqual([false, false]);
+      expect((await world.say('u', '/fork v')).status).toBe('answered');
       expect([join(world.root, 'trusted-ran'), mark()].map(existsSync)).toEqual([true, false]);
     });
 

@@ -106,7 +106,7 @@ const adopt: Command = {
   async run(runtime, topic, id, invocation) {
     requireOneMachine(runtime);
     const placement = wantedPlacement(runtime, topic.id);
-    const { framework, workspace, localProvider } = placement;
+    const { framework, workspace } = placement;
     const { title, conversations } = frameworks[framework];
     const listed = await conversations.list(runtime.installations.locate(framework), workspace);
     if (id === '') {
@@ -118,7 +118,7 @@ const adopt: Command = {
     }
     requireIdle(runtime, topic);
     const chosen = listed.find(({ conversation }) => conversation === id);
-    const branched = chosen && (await branch(runtime, topic, framework, { ...chosen, localProvider }));
+    const branched = chosen && (await branch(runtime, topic, framework, { ...chosen, ...placement }));
     if (!branched)
       throw new Refusal(
         'not_found',

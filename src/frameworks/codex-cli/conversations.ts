@@ -4,6 +4,7 @@ import { type Conversations, MAX_LISTED, type TranscriptEvent } from '../convers
 import { parseRow } from '../jsonl.js';
 import { askAppServer } from './app-server.js';
 import { describeFailure, turnError } from './failures.js';
+import { configFlag } from './flags.js';
 
 interface Thread {
   id: string;
@@ -26,7 +27,7 @@ const list: Conversations['list'] = async (cli, cwd) => {
 
 const branch: Conversations['branch'] = async (
   cli,
-  { conversation: threadId, localProvider },
+  { conversation: threadId, workspace, localProvider },
   beforeTurn,
 ) => {
   let lastTurnId: string | undefined;
@@ -41,7 +42,9 @@ const branch: Conversations['branch'] = async (
   }
   // A fork gets the default provider unless told, and cannot be resumed under any other.
   const params = { threadId, lastTurnId, modelProvider: localProvider, excludeTurns: true };
-  const { thread } = await askAppServer<{ thread: Thread }>(cli, [], 'thread/fork', params);
+  // Forking opens the thread, which would start the project's MCP servers whatever the profile says.
+  const flags = configFlag('projects', { [workspace]: { trust_level: 'untrusted' } });
+  const { thread } = await askAppServer<{ thread: Thread }>(cli, flags, 'thread/fork', params);
   return { conversation: thread.id, transcript: thread.path };
 };
 
