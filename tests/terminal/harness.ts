@@ -1,7 +1,7 @@
 /** A terminal in a scratch home, which is closed, checked for leftovers and deleted when the test ends. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -63,7 +63,13 @@ export async function setUp(kind: 'tmux' | 'pty') {
     const pane = await open(id, { command: process.execPath, args: [RECORDER, file, greeting] });
     await shows(id, 'ready');
     const input = () => readFileSync(file, 'utf8');
-    return { ...pane, input, receives: (text: string) => eventually(() => expect(input()).toBe(text)) };
+    const inputBytes = () => statSync(file).size;
+    return {
+      ...pane,
+      input,
+      inputBytes,
+      receives: (text: string) => eventually(() => expect(input()).toBe(text)),
+    };
   };
 
   const exitOf = (pane: WatchedPane, watcher = terminal) =>

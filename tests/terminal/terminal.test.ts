@@ -156,8 +156,10 @@ describe.each(['tmux', 'pty'] as const)('a %s terminal', (kind) => {
 
       await terminal.submit('a', text, 'k');
 
-      // Not `toBe`, whose diff of a partial paste would take minutes.
-      await eventually(() => expect(pane.input() === pasted(text)).toBe(true));
+      // Reading it all on each look would starve the pty, which this same process feeds.
+      await expect.poll(pane.inputBytes).toBe(Buffer.byteLength(pasted(text)));
+      // Not `toBe`, whose diff would take minutes.
+      expect(pane.input() === pasted(text)).toBe(true);
     });
 
     it('types each key once, however the calls overlap, and shows the last key', async () => {
