@@ -241,7 +241,9 @@ describe.each(['tmux', 'pty'] as const)('a %s terminal', (kind) => {
     it('is 127 for a missing program, which the last lines name', async () => {
       const { open, exitOf } = await setUp(kind);
 
-      expect(await exitOf(await open('a', { command: 'no-such-program' }))).toEqual({
+      expect(
+        await exitOf(await open('a', { command: 'no-such-program', env: { PATH: '/usr/bin:/bin' } })),
+      ).toEqual({
         status: 127,
         lost: false,
         lastLines: expect.stringContaining('no-such-program'),
